@@ -1,0 +1,11 @@
+"""The numerical core, and the only package that imports Torch.
+
+NumPy records go in and come out. Nothing here knows of scikit-learn.
+"""
+
+from .inference import describe_sets, distance_gaps
+from .losses import LOSSES
+from .problem import Problem
+from .runtime import resolve_device
+
+__all__ = ["LOSSES", "Problem", "describe_sets", "distance_gaps", "resolve_device"]

@@ -1,0 +1,43 @@
+"""Devices, and insulation from the caller's Torch settings."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from .._records import Array
+
+
+def resolve_device(device: Any) -> str:
+    """Name the device to fit on, or say why ``device`` cannot be used."""
+    if isinstance(device, str) and device == "auto":
+        return "cuda" if torch.cuda.is_available() else "cpu"
+    try:
+        torch.zeros(1, dtype=torch.float32, device=torch.device(device)).item()
+    except (RuntimeError, AssertionError, TypeError, ImportError) as error:
+        raise ValueError(
+            f"device={device!r} cannot be used on this machine: "
+            f"{str(error).splitlines()[0]}. Pass device='auto' or device='cpu'."
+        ) from error
+    return str(torch.device(device))
+
+
+@contextmanager
+def isolated(device: str) -> Iterator[None]:
+    """Compute the same whatever grad, inference or autocast mode the caller is in."""
+    with (
+        torch.inference_mode(False),
+        torch.no_grad(),
+        torch.autocast(torch.device(device).type, enabled=False),
+    ):
+        yield
+
+
+def to_tensor(array: Array, dtype: type, device: str | torch.device) -> Tensor:
+    """Put ``array`` on a device. On the CPU they may share memory: do not write."""
+    return torch.from_numpy(np.require(array, dtype, ["C", "W"])).to(device)

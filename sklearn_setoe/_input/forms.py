@@ -1,0 +1,82 @@
+"""Telling apart the three forms of ``fit``, ``score`` and ``triplet_error``."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from scipy.sparse import issparse
+
+from .comparisons import Comparisons
+from .sets import Sets
+from .targets import Targets, read_targets
+
+
+def read_call(
+    X: Any,
+    y: Any,
+    labels: Any,
+    comparisons: Any,
+    *,
+    read: Callable[[Any], Sets],
+    target_type: str,
+) -> tuple[Sets, Comparisons | Targets]:
+    """Return the sets that a call is about, and what it says about them."""
+    if comparisons is not None:
+        if not isinstance(comparisons, Comparisons):
+            raise TypeError(
+                f"comparisons must be a Comparisons, got a {type(comparisons).__name__}. "
+                "Pass Comparisons(sets, triplets, labels), which carries its own sets."
+            )
+        if labels is not None or isinstance(X, Comparisons):
+            raise ValueError(
+                "comparisons carries its own answers. Drop labels, and pass sets as X."
+            )
+        return comparisons._sets, comparisons
+    if isinstance(X, Comparisons):
+        if y is not None or labels is not None:
+            raise ValueError(
+                "X is a Comparisons, which carries its own triplets and labels. Drop y "
+                "and labels; for a pipeline's targets, pass (sets, y, comparisons=data)."
+            )
+        return X._sets, X
+
+    sets = None if X is None else read(X)
+    if y is None:
+        raise ValueError(
+            "This estimator requires y to be passed, but the target y is None. Pass "
+            "(sets, triplets), a Comparisons, or (sets, y) with one target for each "
+            "set. For triplets of single items, pass (None, triplets)."
+        )
+    if sets is not None and labels is None and _is_one_column(y):
+        if target_type == "auto" and _looks_like_responses(sets, y):
+            raise ValueError(
+                "X has three integers in each row and y is +1/-1 or boolean, which "
+                "looks like (triplets, responses). Pass (None, triplets, responses) "
+                "for single items. If X really holds sets of three and y their "
+                "classes, set target_type='multiclass'."
+            )
+        return sets, read_targets(y, len(sets), target_type)
+    data = Comparisons(sets, y, labels)
+    return data._sets, data
+
+
+def _is_one_column(y: Any) -> bool:
+    if issparse(y):
+        return False
+    if isinstance(y, list | tuple):
+        return len(y) == 0 or np.shape(y[0]) in ((), (1,))
+    return np.asarray(y).shape[1:] in ((), (1,))
+
+
+def _looks_like_responses(sets: Sets, y: Any) -> bool:
+    if sets.names is not None or sets.layout == "membership":
+        return False
+    sizes = np.diff(sets.matrix.indptr)
+    if sets.width != 3 and not (sets.layout == "lists" and (sizes == 3).all()):
+        return False
+    values = np.asarray(y)
+    return values.dtype.kind == "b" or (
+        values.dtype.kind in "if" and values.min(initial=0) == -1 and abs(values).max() == 1
+    )

@@ -1,0 +1,95 @@
+"""A model's items: which row of the embedding each name or number has."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from .._records import Array
+from .sets import Sets, check_item_count
+
+_NUMBER = re.compile(r"0*([0-9]+)")
+
+
+class UnknownItemWarning(UserWarning):
+    """Some items were left out of their sets: no training answer touched them."""
+
+
+def _natural_key(name: str) -> tuple[str, str]:
+    """Sort "2" before "10", by putting each number's length ahead of its digits."""
+    return _NUMBER.sub(lambda match: f"0{len(match[1]):04}{match[1]}", name), name
+
+
+@dataclass(frozen=True)
+class Items:
+    """``count`` items, which have ``names`` or else are their own row numbers."""
+
+    count: int = 0
+    names: tuple[str, ...] | None = None
+
+    @cached_property
+    def _row_of(self) -> dict[str, int]:
+        return {name: row for row, name in enumerate(self.names or ())}
+
+    def to_array(self) -> Array:
+        if self.names is None:
+            return np.arange(self.count)
+        return np.array(self.names, dtype=object)
+
+    def extended(self, sets: Sets) -> Items:
+        """Append the items of ``sets`` that are new, names in natural order."""
+        if self.count:
+            self._check_kind(sets)
+        if sets.names is None:
+            n_columns = sets.matrix.shape[1]
+            check_item_count(n_columns, self.count + sets.matrix.nnz, "sets")
+            if self.names is not None and n_columns <= self.count:
+                return self
+            return Items(max(self.count, n_columns))
+        new = sorted(set(sets.names).difference(self._row_of), key=_natural_key)
+        return Items(self.count + len(new), (*(self.names or ()), *new))
+
+    def membership(self, sets: Sets) -> csr_array:
+        """Return the (n_sets, count) member weights, without foreign items."""
+        matrix = sets.matrix
+        if not (sets.names or self.names) and matrix.shape[1] == self.count:
+            return matrix
+        rows = self._rows(sets)
+        listed = rows < self.count
+        indptr = np.concatenate([[0], np.cumsum(listed)])[matrix.indptr]
+        matched = csr_array(
+            (matrix.data[listed], rows[listed], indptr), shape=(len(sets), self.count)
+        )
+        matched.sort_indices()
+        return matched
+
+    def unknown(self, sets: Sets, known: Array) -> set[str | int]:
+        """Return the items of ``sets`` that are foreign or not ``known``."""
+        rows = self._rows(sets)
+        missing = (rows >= self.count) | ~known.take(rows, mode="clip")
+        columns = np.unique(sets.matrix.indices[missing]).tolist()
+        return {i if sets.names is None else sets.names[i] for i in columns}
+
+    def _rows(self, sets: Sets) -> Array:
+        """Return each member's row, or ``count`` or more if it has none."""
+        self._check_kind(sets)
+        if sets.names is None:
+            return np.asarray(sets.matrix.indices)
+        rows = np.array([self._row_of.get(name, self.count) for name in sets.names])
+        return np.asarray(rows[sets.matrix.indices])
+
+    def _check_kind(self, sets: Sets) -> None:
+        if sets.layout == "singletons" or sets.matrix.nnz == 0:
+            return
+        if (sets.names is None) != (self.names is None):
+            fitted, given = "strings", "integers"
+            if self.names is None:
+                fitted, given = given, fitted
+            raise ValueError(
+                f"The items in sets are {given}, but the model was fitted on items "
+                f"that are {fitted}. Write the items as in fit; items_ lists them."
+            )

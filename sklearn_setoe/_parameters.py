@@ -1,0 +1,114 @@
+"""What each estimator parameter accepts."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from numbers import Integral, Real
+from typing import Any, NamedTuple
+
+import numpy as np
+from sklearn.utils import check_random_state
+
+from ._backend import LOSSES, resolve_device
+from ._training import Settings
+
+MAX_DIM = 1024
+
+
+class Rule(NamedTuple):
+    """A parameter's named values, and a test and description of its other ones."""
+
+    options: tuple[str | None, ...] = ()
+    accepts: Callable[[Any], bool] = lambda value: False
+    description: str = ""
+
+    def check(self, name: str, value: Any) -> None:
+        if value is None or isinstance(value, str):
+            if value in self.options:
+                return
+        elif self.accepts(value):
+            return
+        allowed = " or ".join(filter(None, [*map(repr, self.options), self.description]))
+        raise ValueError(f"{name} must be {allowed}, got {value!r}.")
+
+
+def whole(low: int, high: float = math.inf) -> Rule:
+    """Accept the integers from ``low`` to ``high``."""
+    span = f"of {low} or more" if high == math.inf else f"from {low} to {high}"
+    return Rule(
+        (),
+        lambda v: (
+            isinstance(v, Integral) and not isinstance(v, bool) and low <= int(v) <= high
+        ),
+        f"an integer {span}",
+    )
+
+
+def amount(*options: str | None) -> Rule:
+    """Accept ``options``, and finite numbers that are not negative."""
+    return Rule(
+        options,
+        lambda v: (
+            isinstance(v, Real) and not isinstance(v, bool) and 0 <= float(v) < math.inf
+        ),
+        "a finite number of 0 or more",
+    )
+
+
+RULES = {
+    "dim": whole(1, MAX_DIM),
+    "C": amount(None),
+    "loss": Rule(tuple(LOSSES)),
+    "margin": amount("auto"),
+    "alpha": amount("auto"),
+    "spread_weight": amount("auto"),
+    "pooling": Rule(("auto", "mean", "sum")),
+    "target_type": Rule(("auto", "multiclass", "continuous")),
+    "output": Rule(("centroid", "gaussian")),
+    "max_iter": whole(1),
+    "tol": amount(),
+    "n_init": whole(1),
+    "n_jobs": Rule(
+        (None,), lambda v: isinstance(v, Integral) and v != 0, "a nonzero integer"
+    ),
+    "warm_start": Rule((), lambda v: isinstance(v, bool | np.bool_), "True or False"),
+    "verbose": Rule((), lambda v: isinstance(v, Integral), "an integer"),
+}
+
+
+def read_settings(params: dict[str, Any]) -> Settings:
+    """Check an estimator's parameters. One with no ``spread_weight`` has no spread."""
+    for name, value in params.items():
+        if name in RULES:
+            RULES[name].check(name, value)
+
+    def number(name: str) -> float | None:
+        value = params.get(name, 0.0 if name == "spread_weight" else None)
+        return None if value is None or isinstance(value, str) else float(value)
+
+    margin = number("margin")
+    return Settings(
+        dim=int(params["dim"]),
+        loss=params["loss"],
+        margin=LOSSES[params["loss"]].default_margin if margin is None else margin,
+        max_variance=number("C"),
+        alpha=number("alpha"),
+        spread_weight=number("spread_weight"),
+        pooling=None if params["pooling"] == "auto" else params["pooling"],
+        max_iter=int(params["max_iter"]),
+        tol=float(params["tol"]),
+        n_init=int(params["n_init"]),
+        n_jobs=params["n_jobs"],
+        device=resolve_device(params["device"]),
+        verbose=int(params["verbose"]),
+    )
+
+
+def local_generator(random_state: Any) -> np.random.Generator:
+    """Derive a generator. None draws fresh entropy, not on NumPy's global state."""
+    if random_state is None or isinstance(random_state, np.random.Generator):
+        return np.random.default_rng(random_state)
+    if not isinstance(random_state, np.random.RandomState):
+        whole(0, 2**32 - 1).check("random_state", random_state)
+    return np.random.default_rng(check_random_state(random_state).randint(2**31 - 1))

@@ -1,0 +1,39 @@
+import hypothesis
+import numpy as np
+import pytest
+
+from sklearn_setoe import SetOrdinalEmbedding
+from sklearn_setoe.datasets import fetch_food100, make_set_triplets
+
+hypothesis.settings.register_profile(
+    "seeded", derandomize=True, max_examples=30, deadline=None, database=None
+)
+hypothesis.settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def toy():
+    """Slightly noisy Wasserstein answers about 80 sets of 20 items."""
+    return make_set_triplets(20, 80, 2000, noise=0.1, random_state=0)
+
+
+@pytest.fixture(scope="session")
+def fitted(toy):
+    """A model of ``toy``. Do not refit it."""
+    return SetOrdinalEmbedding(random_state=0).fit(toy.comparisons)
+
+
+@pytest.fixture(scope="session")
+def membership(toy):
+    matrix = np.zeros((80, 20), dtype=int)
+    for row, members in enumerate(toy.sets):
+        matrix[row, members] = 1
+    return matrix
+
+
+@pytest.fixture(scope="session")
+def food():
+    try:
+        return fetch_food100(download_if_missing=False)
+    except OSError:
+        pytest.skip("Food-100 is not in the data home")

@@ -1,0 +1,45 @@
+"""Held-out error with default parameters."""
+
+import numpy as np
+import pytest
+from sklearn.model_selection import train_test_split
+
+from sklearn_setoe import CentroidBaseline, SetOrdinalEmbedding
+from sklearn_setoe.datasets import make_set_triplets
+
+
+def errors_on_new_sets(oracle, seed):
+    data = make_set_triplets(
+        100, 1000, 160_000, oracle=oracle, random_state=seed
+    ).comparisons
+    train, test = data[(data.triplets < 500).all(1)], data[(data.triplets >= 500).all(1)]
+    return [
+        cls(random_state=seed).fit(train).triplet_error(test)
+        for cls in (SetOrdinalEmbedding, CentroidBaseline)
+    ]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_spread_cuts_the_error_to_a_tenth_where_it_matters(seed):
+    ours, baseline = errors_on_new_sets("wasserstein", seed)
+    assert ours <= baseline / 10
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_spread_costs_nothing_where_it_does_not(seed):
+    ours, baseline = errors_on_new_sets("centroid", seed)
+    assert ours <= baseline + 0.005
+
+
+def test_new_screens_of_dishes(food):
+    train, test = train_test_split(food.comparisons, test_size=0.2, random_state=0)
+    assert SetOrdinalEmbedding(random_state=0).fit(train).triplet_error(test) <= 0.16
+
+
+@pytest.mark.filterwarnings("ignore::sklearn_setoe.UnknownItemWarning")
+def test_new_dishes_are_placed_by_their_ingredients(food):
+    new = (np.random.default_rng(0).permutation(90) < 18)[food.triplets]
+    est = SetOrdinalEmbedding(dim=8, random_state=0)
+    est.fit(food.sets, food.triplets[~new.any(axis=1)])
+    asked = food.triplets[new[:, 0] & ~new[:, 1:].any(axis=1)]
+    assert est.triplet_error(food.sets, asked) <= 0.28

@@ -1,0 +1,114 @@
+"""The penalty search holds out whole units."""
+
+from itertools import product
+
+import numpy as np
+import pytest
+from scipy.sparse import csr_array
+from scipy.special import expit
+
+from sklearn_setoe import Comparisons, SetOrdinalEmbedding
+from sklearn_setoe._holdout import calibrate, hold_out
+from sklearn_setoe._records import Answers
+
+
+def split_of(rows, question=None, *, membership=None, by_set=False):
+    """Split ``rows``, each of which carries its position as its weight."""
+    membership = np.eye(rows.max() + 1) if membership is None else membership
+    answers = Answers(rows, np.arange(len(rows)), question)
+    return hold_out(csr_array(membership), answers, np.random.default_rng(0), by_set=by_set)
+
+
+def grids(n_screens, noise=0.0, seed=0):
+    """Screens on which 4 of 12 items are picked, as triplets and screen numbers."""
+    points, rng = np.random.default_rng(0).normal(size=(60, 2)), np.random.default_rng(seed)
+    rows = []
+    for _ in range(n_screens):
+        anchor, *shown = rng.choice(60, 13, replace=False)
+        seen = np.linalg.norm(points[shown] - points[anchor], axis=1)
+        order = np.take(shown, np.argsort(seen + noise * rng.normal(size=12)))
+        rows += product([anchor], order[:4], order[4:])
+    return np.array(rows), np.repeat(np.arange(n_screens), 32)
+
+
+def assert_whole(split, unit):
+    train, test = unit[split.train.weights], unit[split.test.weights]
+    assert not set(train) & set(test)
+    assert len(train) + len(test) == len(unit)
+    assert 0.05 < len(test) / len(unit) < 0.25
+
+
+def test_questions_stay_whole_in_any_order():
+    rows, screen = grids(200)
+    order = np.random.default_rng(0).permutation(len(rows))
+    assert_whole(split_of(rows[order], screen[order]), screen[order])
+
+
+def test_repeats_of_a_question_stay_with_it_whatever_their_answer():
+    (first, screen), (again, _) = grids(200, noise=0), grids(200, noise=2)
+    split = split_of(np.vstack([first, again]), np.concatenate([screen, screen + 200]))
+    assert_whole(split, np.tile(screen, 2))
+
+
+def test_bare_grids_are_found_by_their_runs():
+    rows, screen = grids(200)
+    assert_whole(split_of(rows), screen)
+
+
+def test_rows_on_the_same_three_sets_stay_together():
+    rng = np.random.default_rng(0)
+    base = np.array([rng.choice(30, 3, replace=False) for _ in range(1000)])
+    rows = np.vstack([base, base[:, [1, 0, 2]], base[:, [0, 2, 1]] + 30])
+    twins = np.vstack([np.eye(30)] * 2)  # set i + 30 equals set i
+    triple = np.unique(np.sort(rows % 30), axis=0, return_inverse=True)[1].ravel()
+    assert_whole(split_of(rows, membership=twins), triple)
+
+
+def test_a_file_sorted_by_anchor_loses_no_anchor():
+    rows = np.random.default_rng(0).integers(30, size=(3000, 3))
+    split = split_of(rows[np.argsort(rows[:, 0])])
+    assert set(split.train.rows[:, 0]) == set(range(30))
+
+
+def test_targets_hold_out_whole_sets(membership, toy):
+    split = split_of(toy.triplets, membership=membership, by_set=True)
+    assert len(set(split.test.rows[:, 0])) == 8
+    assert not set(split.test.rows[:, 0]) & set(split.train.rows.ravel())
+
+
+def test_sets_that_share_no_item_are_not_held_out(toy):
+    assert set(split_of(toy.triplets, by_set=True).train.rows.ravel()) == set(range(80))
+
+
+def test_one_question_cannot_be_split():
+    assert split_of(*grids(1)) is None
+
+
+def test_cutting_questions_would_pick_too_weak_a_penalty():
+    rows, screen = grids(100, noise=1)
+    shuffled = np.random.default_rng(0).permutation(rows)
+    whole, bare, cut = (
+        SetOrdinalEmbedding(dim=8, random_state=0).fit(data)
+        for data in (
+            Comparisons(None, rows, question=screen),
+            Comparisons(None, rows),
+            Comparisons(None, shuffled),
+        )
+    )
+    fresh = Comparisons(None, grids(300, noise=1, seed=1)[0])
+    assert min(whole.alpha_, bare.alpha_) >= 10 * cut.alpha_
+    assert min(whole.score(fresh), bare.score(fresh)) > cut.score(fresh) + 0.02
+
+
+def test_calibration_recovers_the_temperature():
+    rng = np.random.default_rng(0)
+    gaps = rng.normal(scale=5, size=50_000)
+    gaps *= np.where(rng.random(50_000) < expit(gaps / 3), 1, -1)
+    temperature, losses = calibrate(gaps, np.ones(50_000))
+    assert temperature == pytest.approx(3, rel=0.03)
+    assert losses == pytest.approx(-np.log(expit(gaps / temperature)))
+
+
+def test_few_right_answers_give_no_certainty():
+    temperature, _ = calibrate(np.ones(8), np.ones(8))
+    assert expit(1 / temperature) == pytest.approx(0.9, abs=0.002)
