@@ -45,7 +45,7 @@ def hold_out(
     keys = question_keys(membership, answers, rng)
     share = min(max(_SHARE, min(_SMALL_SHARE, _ENOUGH / len(keys))), _MOST / len(keys))
     n_test = int(share * len(keys))
-    test: Array = np.asarray(keys < np.partition(keys, n_test)[n_test])
+    test = np.atleast_1d(keys < np.partition(keys, n_test)[n_test])
     return _split(membership, answers.select(~test), answers.select(test), keys[test])
 
 

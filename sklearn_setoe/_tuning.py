@@ -122,7 +122,8 @@ def _first_alpha(problem: Problem, pooling: str, settings: Settings) -> float:
     if settings.alpha is not None:
         return settings.alpha
     # Summed vectors are shorter than averaged ones, so they need a larger factor.
-    return _MIDDLE_ALPHA * (float(problem.totals.mean()) if pooling == "sum" else 1.0)
+    size = float(problem.totals.mean()) if pooling == "sum" else 1.0
+    return _MIDDLE_ALPHA * size * problem.mean_weight
 
 
 def fit_model(

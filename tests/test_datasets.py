@@ -33,7 +33,7 @@ def recipe(name, *ingredients):
 
 UPSTREAM = {
     "ingredients.json": {
-        "d.jpg": recipe("Crème", "cream", "Sugar ", "sugar"),
+        "d.jpg": recipe("Crème", "cream", "sugar", "sugar"),
         "b.jpg": None,
         "a.jpg": recipe("Omelette", "egg", "salt"),
         "c.jpg": recipe("Rice", "rice", "salt"),

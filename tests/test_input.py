@@ -157,6 +157,13 @@ def test_a_weight_of_two_is_the_answer_twice(toy):
     )
 
 
+@pytest.mark.parametrize("unit", [1e-6, 1e6])
+def test_the_unit_of_the_weights_does_not_matter(toy, fitted, unit):
+    est = fit(Comparisons(toy.sets, toy.triplets, toy.labels, weights=np.full(2000, unit)))
+    assert est.alpha_ == pytest.approx(unit * fitted.alpha_)
+    assert est.loss_curve_[-1] == pytest.approx(unit * fitted.loss_curve_[-1], rel=1e-3)
+
+
 def test_how_a_dense_array_was_read_is_kept(toy, membership):
     by_rows = fit(np.array([[0, 1], [1, 2], [2, 3]]), [[0, 1, 2]])
     assert_array_equal(by_rows.transform(np.array([[0, 1]])), by_rows.transform([[0, 1]]))

@@ -37,6 +37,8 @@ class Problem:
         Whether any set that is asked about has two members.
     totals : ndarray
         The summed member weights of each set that is asked about.
+    mean_weight : float
+        The mean weight of an answer.
     """
 
     def __init__(self, membership: csr_array, answers: Answers, device: str) -> None:
@@ -51,6 +53,7 @@ class Problem:
         self.items = self._pooling.items
         self.has_spread = self._pooling.has_spread
         self.totals = self._pooling.totals
+        self.mean_weight = 1.0 if answers.weights is None else float(answers.weights.mean())
         self._times_asked = sum(
             np.bincount(column, answers.weights, len(asked)) for column in answers.rows.T
         )
@@ -118,5 +121,5 @@ class Problem:
         by_item = self._pooling.shares.power(2).T @ (by_set * reach) + 2 * model.alpha
         size = np.square(vectors).sum()
         by_weight = 0.1 * np.sum(by_set) * size / vectors.size + 2 * model.alpha * size
-        curvature = np.append(np.repeat(by_item, model.dim), by_weight + 1.0)
+        curvature = np.append(np.repeat(by_item, model.dim), by_weight + self.mean_weight)
         return np.asarray(curvature**-0.5)

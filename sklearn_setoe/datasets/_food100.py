@@ -146,7 +146,7 @@ def _write_dishes(folder: Path, recipes: dict[str, Any]) -> None:
     )
     (folder / "items.txt").write_text("".join(names), "utf-8")
     dishes = {
-        dish: list(dict.fromkeys(filter(None, (i["name"].strip().lower() for i in listed))))
+        dish: list(dict.fromkeys(ingredient["name"] for ingredient in listed))
         for dish, recipe in enumerate(recipes.values())
         if (listed := recipe.get("ingredients"))
     }

@@ -1,0 +1,53 @@
+"""Time and memory at one size and at ten times the items, sets and answers."""
+
+import multiprocessing
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+
+from sklearn_setoe import Comparisons, SetOrdinalEmbedding
+from sklearn_setoe.datasets import make_set_triplets
+
+from ._common import show, timed
+
+
+def megabytes(field: str) -> float:
+    lines = Path("/proc/self/status").read_text().splitlines()
+    return next(int(line.split()[1]) for line in lines if line.startswith(field)) / 1024
+
+
+def measure(scale: int) -> dict[str, float]:
+    sizes = 2_000 * scale, 10_000 * scale, 200_000 * scale
+    data = make_set_triplets(*sizes, noise=0.1, random_state=0)
+    names = [[f"item {i}" for i in members] for members in data.sets]
+    est = SetOrdinalEmbedding(device="cpu", random_state=0)
+    est.fit(make_set_triplets(random_state=0).comparisons)  # first-use costs
+
+    Path("/proc/self/clear_refs").write_text("5")  # reset the peak; Linux only
+    before = megabytes("VmRSS")
+    return {
+        "fit, seconds": timed(est.fit, names, data.triplets, data.labels)[1],
+        "fit, peak megabytes added": megabytes("VmHWM") - before,
+        "transform, seconds": timed(est.transform, names)[1],
+        "score, seconds": timed(est.score, names, data.triplets, data.labels)[1],
+        "Comparisons, seconds": timed(Comparisons, names, data.triplets, data.labels)[1],
+    }
+
+
+def main() -> None:
+    spawn = multiprocessing.get_context("spawn")
+    with ProcessPoolExecutor(1, spawn, max_tasks_per_child=1) as fresh_process:
+        small, large = fresh_process.map(measure, (1, 10))
+    rows = [
+        [
+            name,
+            f"{small[name]:.3g}",
+            f"{large[name]:.3g}",
+            f"{large[name] / small[name]:.1f}",
+        ]
+        for name in small
+    ]
+    show(["Call", "Once", "Ten times", "Ratio"], rows)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,30 @@
+"""Sphinx configuration."""
+
+import sklearn_setoe
+
+project = "sklearn_setoe"
+author = "the sklearn_setoe developers"
+copyright = f"2027, {author}"
+release = sklearn_setoe.__version__
+
+extensions = [
+    "sphinx.ext.autodoc",
+    "sphinx.ext.autosummary",
+    "numpydoc",
+    "sphinx_gallery.gen_gallery",
+]
+exclude_patterns = ["_build"]
+autodoc_default_options = {"members": True, "inherited-members": "BaseEstimator"}
+autodoc_typehints = "none"
+numpydoc_show_class_members = False
+sphinx_gallery_conf = {
+    "examples_dirs": "../examples",
+    "gallery_dirs": "gallery",
+    "download_all_examples": False,
+    "write_computation_times": False,
+}
+html_theme = "pydata_sphinx_theme"
+html_title = project
+html_sidebars = {"*": []}
+html_show_sourcelink = False
+html_theme_options = {"header_links_before_dropdown": 8}
