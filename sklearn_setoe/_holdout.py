@@ -45,7 +45,7 @@ def hold_out(
     keys = question_keys(membership, answers, rng)
     share = min(max(_SHARE, min(_SMALL_SHARE, _ENOUGH / len(keys))), _MOST / len(keys))
     n_test = int(share * len(keys))
-    test = np.atleast_1d(keys < np.partition(keys, n_test)[n_test])
+    test = keys < np.partition(keys, n_test)[n_test]
     return _split(membership, answers.select(~test), answers.select(test), keys[test])
 
 
@@ -55,7 +55,7 @@ def _split_sets(
     """Hold out the answers about some sets, if their items occur in other sets."""
     n_sets = membership.shape[0]
     held = rng.permutation(n_sets) < max(1, min(_SHARE, _MOST / len(answers)) * n_sets)
-    train = answers.select(~held[answers.rows].any(axis=1))
+    train = answers.select(np.asarray(~held[answers.rows].any(axis=1)))
     trained = np.bincount(train.rows.ravel(), minlength=n_sets)
     placed = membership @ (trained @ membership) > 0
     test = answers.select(held[answers.rows[:, 0]] & placed[answers.rows].all(axis=1))
