@@ -14,7 +14,12 @@ extensions = [
     "sphinx_gallery.gen_gallery",
 ]
 exclude_patterns = ["_build"]
-autodoc_default_options = {"members": True, "inherited-members": "BaseEstimator"}
+autodoc_default_options = {
+    "members": True,
+    "inherited-members": "BaseEstimator",
+    # scikit-learn's own methods, whose docstrings link into its manual.
+    "exclude-members": "set_output,get_metadata_routing,set_fit_request,set_score_request",
+}
 autodoc_typehints = "none"
 numpydoc_show_class_members = False
 sphinx_gallery_conf = {

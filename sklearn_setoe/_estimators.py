@@ -87,7 +87,7 @@ class SetOrdinalEmbedding(BaseSetEmbedding):
         The objective after each of them.
     n_features_in_ : int
         Columns of ``X``. Defined only if it was a plain 2-D array.
-    feature_names_in_ : ndarray of shape (n_features_in_,)
+    feature_names_in_ : ndarray of str
         Their names. Defined only if ``X`` was such a data frame.
 
     See Also
