@@ -98,10 +98,13 @@ class BaseSetEmbedding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEs
             by_set=by_set,
             previous=self._model if warm else None,
         )
+        settings.report(
+            f"objective {solution.curve[-1]:.6g} after {len(solution.curve)} iterations"
+        )
         if not solution.converged:
             warnings.warn(
                 f"{type(self).__name__} had not converged after max_iter="
-                f"{settings.max_iter} iterations. Raise max_iter, tol or alpha.",
+                f"{settings.solver.max_iter} iterations. Raise max_iter, tol or alpha.",
                 ConvergenceWarning,
                 stacklevel=2,
             )
@@ -205,7 +208,7 @@ class BaseSetEmbedding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEs
             Distances, not squared.
         """
         read = [self._read(X)] + ([] if other is None else [self._read(other)])
-        spread = self._model.spread_weight > 0
+        spread = self._model.has_spread
         tables = [describe_sets(self._model, m, spread=spread) for m in self._match(*read)]
         return np.asarray(cdist(tables[0], tables[-1]))
 
@@ -286,12 +289,8 @@ class BaseSetEmbedding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEs
             answers = said.draw(np.random.default_rng(0))
             if sample_weight is not None:
                 each = read_weights(sample_weight, "sample_weight", len(sets), "set")
-                weights = each[answers.rows].prod(axis=1)
-                answers = Answers(answers.rows, weights).select(weights > 0)
-        if len(answers) == 0:
-            raise ValueError("There is no answer to score: all are ties or weigh 0.")
-        wrong = self._gaps(sets, answers.rows) <= 0
-        return float(np.average(wrong, weights=answers.weights))
+                answers = Answers(answers.rows, each[answers.rows].prod(axis=1)).counted()
+        return answers.error(self._gaps(sets, answers.rows))
 
     def score(
         self,

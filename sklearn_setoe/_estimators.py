@@ -6,6 +6,21 @@ from typing import Any
 
 from ._base import BaseSetEmbedding
 
+#: The recipe of Diallo and Fürnkranz (2021), as ``SetOrdinalEmbedding(**PAPER_PARAMS)``.
+#: They state no value of ``C`` and no number of epochs, and ``dim`` is yours to pass.
+PAPER_PARAMS: dict[str, Any] = {
+    "encoder": "mlp",
+    "hidden_size": 64,
+    "variance": "network",
+    "pooling": "mean",
+    "loss": "hinge",
+    "margin": 1.0,
+    "alpha": 0.0,
+    "solver": "adam",
+    "learning_rate": 1e-3,
+    "batch_size": 512,
+}
+
 
 class SetOrdinalEmbedding(BaseSetEmbedding):
     """Learn a vector for each item from comparisons between sets of items.
@@ -27,20 +42,37 @@ class SetOrdinalEmbedding(BaseSetEmbedding):
     C : float or None, default=None
         Upper bound on each variance, after ``spread_weight``. It is not an inverse
         penalty: for that, see ``alpha``.
-    loss : {"logistic", "hinge"}, default="logistic"
-        ``softplus(margin + D_IJ - D_IK)``, or the paper's
-        ``max(0, margin + D_IJ**2 - D_IK**2)``.
+    loss : {"logistic", "hinge", "student"}, default="logistic"
+        ``softplus(margin + D_IJ - D_IK)``; the paper's
+        ``max(0, margin + D_IJ**2 - D_IK**2)``; or that of t-STE, whose heavy tail
+        forgives gross mistakes.
     margin : "auto" or float, default="auto"
         "auto" is 1 for the hinge and otherwise 0, which keeps the loss a
         likelihood.
     alpha : "auto" or float, default="auto"
         L2 penalty on the item vectors. "auto" chooses it on held-out questions.
+    variance : {"empirical", "network", "item"}, default="empirical"
+        Where ``sigma`` comes from: the members' standard deviation; a network of
+        ``mu``; or a learned ``sigma`` for each item, pooled like the vectors.
     spread_weight : "auto" or float, default="auto"
-        Factor on ``sigma``. "auto" learns it; 0 compares centroids alone. In
+        Factor on the empirical ``sigma``.
+        "auto" learns it; 0 compares centroids alone. In
         ``fit(sets, y)``, "auto" is 0 unless the spread halves the held-out loss.
-    pooling : {"auto", "mean", "sum"}, default="auto"
+    pooling : {"auto", "mean", "sum", "min", "max"}, default="auto"
         How members' vectors give ``mu``. "auto" takes the mean, unless the sum is
         clearly better on held-out questions.
+    encoder : {"auto", "table", "mlp"}, default="auto"
+        A free vector for each item, which "auto" takes, or the paper's two-layer
+        perceptron on a fixed N(0, I) input of size 64 for each item.
+    hidden_size : int, default=64
+        Hidden units of ``encoder="mlp"`` and ``variance="network"``, at most 8192.
+    solver : {"lbfgs", "adam", "sgd"}, default="lbfgs"
+        Full-batch L-BFGS, or mini-batches with Adam's or plain gradient steps.
+    learning_rate : "auto" or float, default="auto"
+        Step size of a mini-batch solver. "auto" is 0.05 for an item's own
+        parameters and 0.003 for shared ones.
+    batch_size : int, default=512
+        Answers in a mini-batch.
     target_type : {"auto", "multiclass", "continuous"}, default="auto"
         Whether ``fit(sets, y)`` draws triplets from classes or from
         ``|y_I - y_J|``. "auto" reads strings and whole numbers as classes, unless
@@ -52,10 +84,10 @@ class SetOrdinalEmbedding(BaseSetEmbedding):
         Where to fit. "auto" is CUDA when there is one. The fitted model is NumPy
         and predicts on the CPU.
     max_iter : int, default=1000
-        Most iterations of the final run, on all answers.
-    tol : float, default=1e-5
+        Most iterations of the final run, on all answers. For mini-batches, epochs.
+    tol : float, default=1e-4
         The final run stops when ``f[k - 5] - f[k] <= 5 * tol * f[k]`` for the
-        objective ``f``.
+        objective ``f``. Mini-batches compare its best values, ten epochs apart.
     n_init : int, default=1
         Number of starts. The one with the lowest objective is kept.
     n_jobs : int or None, default=None
@@ -78,7 +110,8 @@ class SetOrdinalEmbedding(BaseSetEmbedding):
     alpha_ : float
         The penalty used.
     spread_weight_ : float
-        The factor used. "auto" gives 0 if no set in training had two members.
+        The factor used. "auto" gives 0 if no set in training had two members,
+        and 1 for a learned variance.
     pooling_ : str
         The pooling used.
     n_iter_ : int
@@ -115,13 +148,19 @@ class SetOrdinalEmbedding(BaseSetEmbedding):
         loss: str = "logistic",
         margin: float | str = "auto",
         alpha: float | str = "auto",
+        variance: str = "empirical",
         spread_weight: float | str = "auto",
         pooling: str = "auto",
+        encoder: str = "auto",
+        hidden_size: int = 64,
+        solver: str = "lbfgs",
+        learning_rate: float | str = "auto",
+        batch_size: int = 512,
         target_type: str = "auto",
         output: str = "centroid",
         device: Any = "auto",
         max_iter: int = 1000,
-        tol: float = 1e-5,
+        tol: float = 1e-4,
         n_init: int = 1,
         n_jobs: int | None = None,
         warm_start: bool = False,
@@ -133,8 +172,14 @@ class SetOrdinalEmbedding(BaseSetEmbedding):
         self.loss = loss
         self.margin = margin
         self.alpha = alpha
+        self.variance = variance
         self.spread_weight = spread_weight
         self.pooling = pooling
+        self.encoder = encoder
+        self.hidden_size = hidden_size
+        self.solver = solver
+        self.learning_rate = learning_rate
+        self.batch_size = batch_size
         self.target_type = target_type
         self.output = output
         self.device = device
@@ -158,8 +203,10 @@ class CentroidBaseline(BaseSetEmbedding):
     ----------
     dim, loss, margin, alpha, target_type, device, max_iter, tol
         As in :class:`SetOrdinalEmbedding`.
-    pooling : {"mean", "sum", "auto"}, default="mean"
+    pooling : {"mean", "sum", "min", "max", "auto"}, default="mean"
         How members' vectors give the set's vector.
+    encoder, hidden_size, solver, learning_rate, batch_size
+        As in :class:`SetOrdinalEmbedding`.
     n_init, n_jobs, warm_start, random_state, verbose
         As in :class:`SetOrdinalEmbedding`.
 
@@ -186,10 +233,15 @@ class CentroidBaseline(BaseSetEmbedding):
         margin: float | str = "auto",
         alpha: float | str = "auto",
         pooling: str = "mean",
+        encoder: str = "auto",
+        hidden_size: int = 64,
+        solver: str = "lbfgs",
+        learning_rate: float | str = "auto",
+        batch_size: int = 512,
         target_type: str = "auto",
         device: Any = "auto",
         max_iter: int = 1000,
-        tol: float = 1e-5,
+        tol: float = 1e-4,
         n_init: int = 1,
         n_jobs: int | None = None,
         warm_start: bool = False,
@@ -201,6 +253,11 @@ class CentroidBaseline(BaseSetEmbedding):
         self.margin = margin
         self.alpha = alpha
         self.pooling = pooling
+        self.encoder = encoder
+        self.hidden_size = hidden_size
+        self.solver = solver
+        self.learning_rate = learning_rate
+        self.batch_size = batch_size
         self.target_type = target_type
         self.device = device
         self.max_iter = max_iter

@@ -17,7 +17,7 @@ from ._records import Answers, Array
 _SHARE = 0.1
 _SMALL_SHARE = 0.2  # of a study with few answers, whose tenth says too little
 _ENOUGH = 500
-_MOST = 30_000  # more held-out answers would not change a choice
+MOST_HELD_OUT = 30_000  # more held-out answers would not change a choice
 
 
 class Split(NamedTuple):
@@ -43,7 +43,9 @@ def hold_out(
     if by_set and (split := _split_sets(membership, answers, rng)):
         return split
     keys = question_keys(membership, answers, rng)
-    share = min(max(_SHARE, min(_SMALL_SHARE, _ENOUGH / len(keys))), _MOST / len(keys))
+    share = min(
+        max(_SHARE, min(_SMALL_SHARE, _ENOUGH / len(keys))), MOST_HELD_OUT / len(keys)
+    )
     n_test = int(share * len(keys))
     test = keys < np.partition(keys, n_test)[n_test]
     return _split(membership, answers.select(~test), answers.select(test), keys[test])
@@ -54,7 +56,9 @@ def _split_sets(
 ) -> Split | None:
     """Hold out the answers about some sets, if their items occur in other sets."""
     n_sets = membership.shape[0]
-    held = rng.permutation(n_sets) < max(1, min(_SHARE, _MOST / len(answers)) * n_sets)
+    held = rng.permutation(n_sets) < max(
+        1, min(_SHARE, MOST_HELD_OUT / len(answers)) * n_sets
+    )
     train = answers.select(np.asarray(~held[answers.rows].any(axis=1)))
     trained = np.bincount(train.rows.ravel(), minlength=n_sets)
     placed = membership @ (trained @ membership) > 0

@@ -10,10 +10,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from sklearn.utils import check_random_state
 
-from ._backend import LOSSES, resolve_device
+from ._backend import LOSSES, VARIANCES, resolve_device
+from ._records import Solver
 from ._training import Settings
 
 MAX_DIM = 1024
+MAX_HIDDEN_SIZE = 8192
 
 
 class Rule(NamedTuple):
@@ -63,7 +65,15 @@ RULES = {
     "margin": amount("auto"),
     "alpha": amount("auto"),
     "spread_weight": amount("auto"),
-    "pooling": Rule(("auto", "mean", "sum")),
+    "variance": Rule(tuple(VARIANCES)),
+    "pooling": Rule(("auto", "mean", "sum", "min", "max")),
+    "encoder": Rule(("auto", "table", "mlp")),
+    "hidden_size": whole(1, MAX_HIDDEN_SIZE),
+    "solver": Rule(("lbfgs", "adam", "sgd")),
+    "learning_rate": Rule(
+        ("auto",), lambda v: amount().accepts(v) and v > 0, "a finite number above 0"
+    ),
+    "batch_size": whole(1),
     "target_type": Rule(("auto", "multiclass", "continuous")),
     "output": Rule(("centroid", "gaussian")),
     "max_iter": whole(1),
@@ -87,17 +97,39 @@ def read_settings(params: dict[str, Any]) -> Settings:
         value = params.get(name, 0.0 if name == "spread_weight" else None)
         return None if value is None or isinstance(value, str) else float(value)
 
-    margin = number("margin")
+    margin, spread_weight = number("margin"), number("spread_weight")
+    variance = params.get("variance", "empirical")
+    if variance != "empirical":
+        if spread_weight not in (None, 1.0):
+            raise ValueError(
+                f"spread_weight={spread_weight} scales the members' variance, which "
+                f"variance={variance!r} does not use. Leave spread_weight='auto', or "
+                "set variance='empirical'."
+            )
+        spread_weight = 1.0
+    if variance == "item" and params["pooling"] in ("min", "max"):
+        raise ValueError(
+            f"pooling={params['pooling']!r} has no meaning for the Gaussians of "
+            "variance='item'. Use pooling='mean' or 'sum', or another variance."
+        )
     return Settings(
         dim=int(params["dim"]),
         loss=params["loss"],
         margin=LOSSES[params["loss"]].default_margin if margin is None else margin,
         max_variance=number("C"),
         alpha=number("alpha"),
-        spread_weight=number("spread_weight"),
+        variance=variance,
+        spread_weight=spread_weight,
         pooling=None if params["pooling"] == "auto" else params["pooling"],
-        max_iter=int(params["max_iter"]),
-        tol=float(params["tol"]),
+        encoder="table" if params["encoder"] == "auto" else params["encoder"],
+        hidden_size=int(params["hidden_size"]),
+        solver=Solver(
+            params["solver"],
+            int(params["max_iter"]),
+            float(params["tol"]),
+            number("learning_rate"),
+            int(params["batch_size"]),
+        ),
         n_init=int(params["n_init"]),
         n_jobs=params["n_jobs"],
         device=resolve_device(params["device"]),

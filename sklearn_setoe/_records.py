@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,9 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 Array = NDArray[Any]
+
+# The parameters that have a row for each item. All others are shared by the items.
+PER_ITEM = ("embedding", "codes", "item_sigma")
 
 
 @dataclass(frozen=True)
@@ -35,11 +38,27 @@ class Answers:
 
     def select(self, mask: Array) -> Answers:
         """Keep the rows where ``mask`` is true."""
+        return self.take(np.flatnonzero(mask))
+
+    def counted(self) -> Answers:
+        """Drop the rows that weigh 0, and refuse to go on with none."""
+        kept = self if self.weights is None else self.select(self.weights > 0)
+        if len(kept) == 0:
+            raise ValueError(
+                "No answer is left: there are none, or all are ties or weigh 0."
+            )
+        return kept
+
+    def take(self, positions: Array) -> Answers:
         return Answers(
-            self.rows.compress(mask, axis=0),
-            None if self.weights is None else self.weights[mask],
-            None if self.question is None else self.question[mask],
+            self.rows.take(positions, axis=0),
+            None if self.weights is None else self.weights[positions],
+            None if self.question is None else self.question[positions],
         )
+
+    def error(self, gaps: Array) -> float:
+        """Return the weighted share of answers whose ``D_IK - D_IJ`` is not positive."""
+        return float(np.average(gaps <= 0, weights=self.weights))
 
     def touch_an_item(self, membership: csr_array) -> bool:
         """Whether any set that is asked about has a member."""
@@ -61,13 +80,18 @@ class Model:
     embedding : ndarray of shape (n_items, dim)
     known : ndarray of shape (n_items,), dtype=bool
         Items that a training answer touched. Pooling leaves out the others.
-    pooling : {"mean", "sum"}
+    pooling : {"mean", "sum", "min", "max"}
     spread_weight : float
-        Factor on the members' standard deviation. 0 leaves centroids alone.
+        Factor on ``sigma``. 0 leaves centroids alone; 1 for a learned variance.
     max_variance : float or None
         Bound on each weighted variance.
     loss, margin, alpha
         The objective that the embedding minimises.
+    encoder : {"table", "mlp"}
+    variance : {"empirical", "network", "item"}
+    extra : dict of str to ndarray
+        Their parameters: the items' fixed ``codes`` and the weights ``encoder.*``,
+        the weights ``variance.*``, or the items' signed ``item_sigma``.
     temperature : float
         ``P(J is closer) = sigmoid((D_IK - D_IJ) / temperature)``.
     """
@@ -80,11 +104,55 @@ class Model:
     loss: str
     margin: float
     alpha: float
+    encoder: str = "table"
+    variance: str = "empirical"
+    extra: dict[str, Array] = field(default_factory=dict)
     temperature: float = 1.0
 
     @property
     def dim(self) -> int:
         return int(self.embedding.shape[1])
+
+    @property
+    def has_spread(self) -> bool:
+        return self.spread_weight > 0
+
+    def parameters(self, items: Array, *, spread: bool) -> dict[str, Array]:
+        """Return the parameters of ``items``, with or without an empirical spread."""
+        arrays = dict(self.extra)
+        if self.encoder == "table":
+            arrays["embedding"] = self.embedding
+        if spread and self.variance == "empirical":
+            arrays["spread_weight"] = np.array(self.spread_weight)
+        return {k: v[items] if k in PER_ITEM else v for k, v in arrays.items()}
+
+    def updated(self, items: Array, found: dict[str, Array]) -> Model:
+        """Return a copy with new values of some parameters, which knows ``items``."""
+        arrays = self.extra | {"embedding": self.embedding}
+        for name, values in found.items():
+            if name in PER_ITEM:
+                arrays[name] = arrays[name].copy()
+                arrays[name][items] = values
+            else:
+                arrays[name] = values
+        known = self.known.copy()
+        known[items] = True
+        weight = abs(float(arrays.pop("spread_weight", self.spread_weight)))
+        embedding = arrays.pop("embedding")
+        return replace(
+            self, embedding=embedding, known=known, spread_weight=weight, extra=arrays
+        )
+
+
+@dataclass(frozen=True)
+class Solver:
+    """How to minimise. A ``learning_rate`` of None suits each kind of parameter."""
+
+    name: str
+    max_iter: int
+    tol: float
+    learning_rate: float | None = None
+    batch_size: int = 512
 
 
 @dataclass(frozen=True)
@@ -98,6 +166,9 @@ class Solution:
 
 def renumber(indices: Array, size: int) -> tuple[Array, Array]:
     """Return the values of ``range(size)`` in use, and ``indices`` into those."""
+    if 16 * indices.size < size:  # a mini-batch must not pay for the whole table
+        values, places = np.unique(indices, return_inverse=True)
+        return values, places.reshape(indices.shape)
     used = np.zeros(size, dtype=bool)
     used[indices] = True
     if used.all():

@@ -1,4 +1,4 @@
-"""The stages of one fit: a lifted start, then on to convergence."""
+"""The stages of one fit: a start, then on to convergence."""
 
 from __future__ import annotations
 
@@ -7,12 +7,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ._backend import Problem
-from ._records import Model, Solution
+from ._initial import initialised
+from ._records import Model, Solution, Solver
 
 _EXTRA_DIMS = 2
-_LIFTED_ITER = 20
-_HELD_ITER = 20
-_START_SCALE = 0.3
+_STAGE_ITER = 20
+_STAGE_TOL = 1e-4
 _LEAST_SPREAD = 0.01  # 0 is stationary: answers that arrive later could not lift it
 
 
@@ -25,10 +25,12 @@ class Settings:
     margin: float
     max_variance: float | None
     alpha: float | None
+    variance: str
     spread_weight: float | None
     pooling: str | None
-    max_iter: int
-    tol: float
+    encoder: str
+    hidden_size: int
+    solver: Solver
     n_init: int
     n_jobs: int | None
     device: str
@@ -38,90 +40,116 @@ class Settings:
         if self.verbose:
             print(f"[sklearn_setoe] {message}")
 
-    def learns_spread(self, problem: Problem) -> bool:
-        return self.spread_weight is None and problem.has_spread
 
-    def blank_model(self, shape: tuple[int, int], alpha: float, pooling: str) -> Model:
-        """Return a model with these settings that knows no item."""
+@dataclass(frozen=True)
+class Trainer:
+    """Makes and improves models of one problem under one group of settings."""
+
+    problem: Problem
+    settings: Settings
+    rng: np.random.Generator
+
+    @property
+    def learns_spread(self) -> bool:
+        return self.settings.spread_weight is None and self.problem.has_spread
+
+    def converge(self, model: Model) -> Solution:
+        """Run until ``tol`` is met or ``max_iter`` is spent."""
+        return self.problem.solve(
+            self._complete(model),
+            self.settings.solver,
+            self.rng,
+            learn_spread=self.learns_spread,
+        )
+
+    def improve(self, model: Model, n_iter: int, *, hold_spread: bool = False) -> Model:
+        """Run a short stage to a loose tolerance."""
+        solver = self.settings.solver
+        solver = replace(solver, max_iter=min(n_iter, solver.max_iter), tol=_STAGE_TOL)
+        learn_spread = self.learns_spread and not hold_spread
+        return self.problem.solve(model, solver, self.rng, learn_spread=learn_spread).model
+
+    def start(self, alpha: float, pooling: str) -> Model:
+        """Return a new model: random for mini-batches, and for L-BFGS untangled.
+
+        A learned spread weight is held at 1 meanwhile: left free, it runs to 0 or
+        far up before the spreads mean anything.
+        """
+        model = self._blank(alpha, pooling)
+        if self.learns_spread:
+            model = replace(model, spread_weight=1.0)
+        if self.settings.solver.name == "lbfgs":
+            model = self._untangled(model)
+        model = self._complete(model)
+        return (
+            self.improve(model, _STAGE_ITER, hold_spread=True)
+            if self.learns_spread
+            else model
+        )
+
+    def resume(self, previous: Model) -> Model:
+        """Return ``previous`` under the present settings, with room for new items."""
+        settings = self.settings
+        widths = (len(v) for k, v in previous.extra.items() if k.endswith(".b1"))
+        for name, before in [
+            ("dim", previous.dim),
+            ("encoder", previous.encoder),
+            ("variance", previous.variance),
+            ("hidden_size", next(widths, settings.hidden_size)),
+        ]:
+            if getattr(settings, name) != before:
+                raise ValueError(
+                    f"{name} is {getattr(settings, name)!r}, but warm_start goes on from a "
+                    f"fit with {name}={before!r}. Set warm_start=False to change it."
+                )
+        alpha = previous.alpha if settings.alpha is None else settings.alpha
+        model = self._blank(alpha, settings.pooling or previous.pooling)
+        model.embedding[: len(previous.known)] = previous.embedding
+        model.known[: len(previous.known)] = previous.known
+        if settings.spread_weight is None:
+            weight = max(previous.spread_weight, _LEAST_SPREAD * self.learns_spread)
+            model = replace(model, spread_weight=weight)
+        return replace(model, extra=previous.extra, temperature=previous.temperature)
+
+    def _blank(self, alpha: float, pooling: str) -> Model:
+        settings = self.settings
         return Model(
-            embedding=np.zeros(shape),
-            known=np.zeros(shape[0], dtype=bool),
+            embedding=np.zeros((self.problem.n_items, settings.dim)),
+            known=np.zeros(self.problem.n_items, dtype=bool),
             pooling=pooling,
-            spread_weight=self.spread_weight or 0.0,
-            max_variance=self.max_variance,
-            loss=self.loss,
-            margin=self.margin,
+            spread_weight=settings.spread_weight or 0.0,
+            max_variance=settings.max_variance,
+            loss=settings.loss,
+            margin=settings.margin,
             alpha=alpha,
+            encoder=settings.encoder,
+            variance=settings.variance,
         )
 
+    def _complete(self, model: Model) -> Model:
+        return initialised(self.problem, model, self.settings.hidden_size, self.rng)
 
-def lifted_start(
-    problem: Problem,
-    alpha: float,
-    pooling: str,
-    settings: Settings,
-    rng: np.random.Generator,
-) -> Model:
-    """Untangle the items with extra dimensions, then keep the principal axes.
+    def _untangled(self, blank: Model) -> Model:
+        """Fit briefly with extra dimensions, then keep the principal axes.
 
-    The extra room lets items pass each other, so one start is usually enough. A
-    learned spread weight is held at 1 meanwhile: left free, it runs to 0 or far
-    up before the spreads mean anything.
-    """
+        The extra room lets items pass each other, so one start is usually enough.
+        A learned variance would not turn with the axes, so it comes afterwards.
+        """
+        items, dim = self.problem.items, blank.dim
+        model = replace(blank, embedding=np.zeros((len(blank.known), dim + _EXTRA_DIMS)))
+        if blank.variance != "empirical":
+            model = replace(model, variance="empirical", spread_weight=0.0)
+        model = self.improve(self._complete(model), _STAGE_ITER, hold_spread=True)
 
-    def run(model: Model, n_iter: int) -> Model:
-        return problem.solve(model, learn_spread=False, max_iter=n_iter, tol=1e-4).model
-
-    dim, learn_spread = settings.dim, settings.learns_spread(problem)
-    model = settings.blank_model((problem.n_items, dim + _EXTRA_DIMS), alpha, pooling)
-    if learn_spread:
-        model = replace(model, spread_weight=1.0)
-    model = run(place_new_items(problem, model, rng), _LIFTED_ITER)
-
-    # einsum, not @: BLAS threads that spin on afterwards would slow Torch's.
-    vectors = model.embedding[problem.items]
-    centred = vectors - vectors.mean(axis=0)
-    axes = np.linalg.eigh(np.einsum("ni,nj->ij", centred, centred))[1][:, ::-1]
-    embedding = np.zeros((problem.n_items, dim))
-    embedding[problem.items] = np.einsum("ni,ij->nj", vectors, axes[:, :dim])
-    model = replace(model, embedding=embedding)
-    return run(model, _HELD_ITER) if learn_spread else model
-
-
-def resumed(problem: Problem, previous: Model, settings: Settings) -> Model:
-    """Return ``previous`` under the present settings, with room for new items."""
-    if settings.dim != previous.dim:
-        raise ValueError(
-            f"dim is {settings.dim}, but warm_start goes on from a fit with dim="
-            f"{previous.dim}. Set warm_start=False to change it."
-        )
-    model = settings.blank_model(
-        (problem.n_items, settings.dim),
-        previous.alpha if settings.alpha is None else settings.alpha,
-        settings.pooling or previous.pooling,
-    )
-    model.embedding[: len(previous.known)] = previous.embedding
-    model.known[: len(previous.known)] = previous.known
-    if settings.spread_weight is None:
-        weight = max(previous.spread_weight, _LEAST_SPREAD * problem.has_spread)
-        model = replace(model, spread_weight=weight)
-    return replace(model, temperature=previous.temperature)
-
-
-def place_new_items(problem: Problem, model: Model, rng: np.random.Generator) -> Model:
-    """Scatter the items that ``model`` does not know around the origin."""
-    new = problem.items[~model.known[problem.items]]
-    scale = _START_SCALE / np.sqrt(model.dim)
-    if model.pooling == "sum":
-        scale /= problem.totals.mean()
-    embedding = model.embedding.copy()
-    embedding[new] = rng.normal(scale=scale, size=(len(new), model.dim))
-    return replace(model, embedding=embedding)
-
-
-def converge(problem: Problem, model: Model, settings: Settings) -> Solution:
-    """Run until ``tol`` is met or ``max_iter`` is spent."""
-    learn_spread = settings.learns_spread(problem)
-    return problem.solve(
-        model, learn_spread=learn_spread, max_iter=settings.max_iter, tol=settings.tol
-    )
+        # einsum, not @: BLAS threads that spin on afterwards would slow Torch's.
+        vectors = model.embedding[items]
+        centred = vectors - vectors.mean(axis=0)
+        axes = np.linalg.eigh(np.einsum("ni,nj->ij", centred, centred))[1][:, ::-1][:, :dim]
+        outputs = {
+            k: model.extra[k] for k in ("encoder.w2", "encoder.b2") if k in model.extra
+        }
+        turned = {
+            name: np.einsum("...i,ij->...j", values, axes)
+            for name, values in (outputs | {"embedding": vectors}).items()
+        }
+        return replace(blank, extra=model.extra).updated(items, turned)

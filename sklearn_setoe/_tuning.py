@@ -10,16 +10,15 @@ from joblib import Parallel, delayed
 from scipy.sparse import csr_array
 
 from ._backend import Problem, distance_gaps
-from ._holdout import Split, calibrate, hold_out
+from ._holdout import MOST_HELD_OUT, Split, calibrate, hold_out
 from ._records import Answers, Array, Model, Solution
-from ._training import Settings, converge, lifted_start, place_new_items, resumed
+from ._training import Settings, Trainer
 
 # The path of penalties starts in the middle: a start at a strong one collapses.
 _MIDDLE_ALPHA = 0.1
 _STRONGER = (3.0, 10.0, 30.0, 100.0, 300.0)
 _WEAKER = (1e-1, 1e-2, 1e-3, 1e-4)
 _TRIAL_ITER = 40
-_TRIAL_TOL = 1e-4
 
 # Known sets hardly care about near ties, but new sets do better with the stronger
 # penalty and the mean. The others must win by this share of the held-out loss.
@@ -28,6 +27,22 @@ _SUM_MUST_WIN_BY = 0.05
 # A fit to targets feeds its centroids to the next step of a pipeline. A spread that
 # wins narrowly takes with it what they would have said.
 _SPREAD_MUST_WIN_BY = 0.5
+
+
+class _Judge:
+    """Calibrates and scores models on fixed answers."""
+
+    def __init__(self, membership: csr_array, answers: Answers) -> None:
+        asked, answers = answers.compact(membership.shape[0])
+        self._sets, self._rows = membership[asked], answers.rows
+        weights = np.ones(len(answers)) if answers.weights is None else answers.weights
+        self._weights = weights / weights.sum()
+
+    def __call__(self, model: Model) -> tuple[Model, Array]:
+        """Return the calibrated model, and what each answer adds to its mean log loss."""
+        gaps = distance_gaps(model, self._sets, self._rows)
+        temperature, losses = calibrate(gaps, self._weights)
+        return replace(model, temperature=temperature), losses * self._weights
 
 
 class _Trial(NamedTuple):
@@ -51,14 +66,13 @@ class _Search:
         self, membership: csr_array, split: Split, device: str, rng: np.random.Generator
     ) -> None:
         self._problem = Problem(membership, split.train, device)
-        asked, self._test = split.test.compact(membership.shape[0])
-        self._test_sets = membership[asked]
+        self._judge = _Judge(membership, split.test)
         self._units = split.test_units
         self._rng = rng
 
     def run(self, settings: Settings, *, prefer_centroids: bool) -> _Trial:
         """Choose the pooling, then whether the spread counts, then the penalty."""
-        spread_in_doubt = prefer_centroids and settings.learns_spread(self._problem)
+        spread_in_doubt = prefer_centroids and self._trainer(settings).learns_spread
         plain = replace(settings, spread_weight=0.0) if spread_in_doubt else settings
         best = self._first_trial(plain, settings.pooling or "mean")
         # Among sets of one size, the sum is the mean at another scale.
@@ -73,28 +87,19 @@ class _Search:
                 best = with_spread
         return self._walk(best) if settings.alpha is None else best
 
+    def _trainer(self, settings: Settings) -> Trainer:
+        return Trainer(self._problem, settings, self._rng)
+
     def _first_trial(self, settings: Settings, pooling: str) -> _Trial:
-        alpha = _first_alpha(self._problem, pooling, settings)
-        start = lifted_start(self._problem, alpha, pooling, settings, self._rng)
-        return self._trial(start, settings)
+        return self._trial(_first_model(self._trainer(settings), pooling), settings)
 
     def _trial(self, model: Model, settings: Settings) -> _Trial:
-        """Fit on from ``model``, and score by the calibrated held-out log loss."""
-        model = self._problem.solve(
-            model,
-            learn_spread=settings.learns_spread(self._problem),
-            max_iter=_TRIAL_ITER,
-            tol=_TRIAL_TOL,
-        ).model
-        gaps = distance_gaps(model, self._test_sets, self._test.rows)
-        weights = np.ones(len(gaps)) if self._test.weights is None else self._test.weights
-        temperature, losses = calibrate(gaps, weights)
-        losses = np.bincount(self._units, losses * weights) / weights.sum()
+        model, losses = self._judge(self._trainer(settings).improve(model, _TRIAL_ITER))
         settings.report(
             f"pooling={model.pooling}, spread_weight={model.spread_weight:.2f}, "
             f"alpha={model.alpha:.3g}: held-out loss {losses.sum():.4f}"
         )
-        return _Trial(replace(model, temperature=temperature), settings, losses)
+        return _Trial(model, settings, np.bincount(self._units, losses))
 
     def _walk(self, middle: _Trial) -> _Trial:
         """Raise the penalty while that costs nothing, or else lower it while it pays."""
@@ -118,12 +123,14 @@ class _Search:
         return chosen
 
 
-def _first_alpha(problem: Problem, pooling: str, settings: Settings) -> float:
-    if settings.alpha is not None:
-        return settings.alpha
-    # Summed vectors are shorter than averaged ones, so they need a larger factor.
-    size = float(problem.totals.mean()) if pooling == "sum" else 1.0
-    return _MIDDLE_ALPHA * size * problem.mean_weight
+def _first_model(trainer: Trainer, pooling: str) -> Model:
+    """Start at the given penalty, or in the middle of the path."""
+    alpha, problem = trainer.settings.alpha, trainer.problem
+    if alpha is None:
+        # Among sets of this size, the sum then starts as the very same model as the mean.
+        size = float(problem.totals.mean()) if pooling == "sum" else 1.0
+        alpha = _MIDDLE_ALPHA * size**2 * problem.mean_weight
+    return trainer.start(alpha, pooling)
 
 
 def fit_model(
@@ -138,41 +145,41 @@ def fit_model(
     """Fit all ``answers``. ``by_set`` says that whole sets are the unit to hold out."""
     if not answers.touch_an_item(membership):
         raise ValueError("All the sets that are compared are empty. Pass their items.")
-    start = None
-    # A warm start has no search: the last fit may have seen what could be held out.
-    if previous is None and (split := hold_out(membership, answers, rng, by_set=by_set)):
+    if previous is not None:
+        # No search: the last fit may have seen whatever could be held out.
+        trainer = Trainer(Problem(membership, answers, settings.device), settings, rng)
+        return trainer.converge(trainer.resume(previous))
+
+    # For L-BFGS a trial is a cheap first leg of the fit, and worth its temperature
+    # alone. Mini-batches run one only when there is something to choose.
+    tuned = None
+    searches = settings.solver.name == "lbfgs" or None in (settings.alpha, settings.pooling)
+    if searches and (split := hold_out(membership, answers, rng, by_set=by_set)):
         search = _Search(membership, split, settings.device, rng)
-        start, settings, _ = search.run(settings, prefer_centroids=by_set)
+        tuned, settings, _ = search.run(settings, prefer_centroids=by_set)
+        settings = replace(settings, alpha=tuned.alpha, pooling=tuned.pooling)
         del search, split
 
-    problem = Problem(membership, answers, settings.device)
-    if previous is not None:
-        start = resumed(problem, previous, settings)
-    elif start is None:
-        pooling = settings.pooling or "mean"
-        alpha = _first_alpha(problem, pooling, settings)
-        start = lifted_start(problem, alpha, pooling, settings, rng)
-    best = converge(problem, place_new_items(problem, start, rng), settings)
-    del problem
-
-    if settings.n_init > 1 and previous is None:
+    best = _run(membership, answers, settings, rng, tuned)
+    if settings.n_init > 1:
         others = Parallel(settings.n_jobs)(
-            delayed(_restart)(membership, answers, start, settings, child)
+            delayed(_run)(membership, answers, settings, child, None)
             for child in rng.spawn(settings.n_init - 1)
         )
         best = min(best, *others, key=lambda solution: solution.curve[-1])
-    settings.report(f"objective {best.curve[-1]:.6g} after {len(best.curve)} iterations")
-    return best
+    if tuned is not None:
+        return replace(best, model=replace(best.model, temperature=tuned.temperature))
+    seen = answers.take(rng.permutation(len(answers))[:MOST_HELD_OUT])
+    return replace(best, model=_Judge(membership, seen)(best.model)[0])
 
 
-def _restart(
+def _run(
     membership: csr_array,
     answers: Answers,
-    tuned: Model,
     settings: Settings,
     rng: np.random.Generator,
+    start: Model | None,
 ) -> Solution:
-    """Fit from a new start, with what the search chose for ``tuned``."""
-    problem = Problem(membership, answers, settings.device)
-    start = lifted_start(problem, tuned.alpha, tuned.pooling, settings, rng)
-    return converge(problem, replace(start, temperature=tuned.temperature), settings)
+    """Fit all answers, from ``start`` or from a new one."""
+    trainer = Trainer(Problem(membership, answers, settings.device), settings, rng)
+    return trainer.converge(start or _first_model(trainer, settings.pooling or "mean"))

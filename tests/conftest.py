@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 from sklearn_setoe import SetOrdinalEmbedding
-from sklearn_setoe.datasets import fetch_food100, make_set_triplets
+from sklearn_setoe.datasets import fetch_food100, fetch_reuters, make_set_triplets
 
 hypothesis.settings.register_profile(
     "seeded", derandomize=True, max_examples=30, deadline=None, database=None
@@ -31,9 +31,18 @@ def membership(toy):
     return matrix
 
 
+def if_at_home(fetch):
+    try:
+        return fetch(download_if_missing=False)
+    except OSError:
+        pytest.skip(f"{fetch.__name__}: not in the data home")
+
+
 @pytest.fixture(scope="session")
 def food():
-    try:
-        return fetch_food100(download_if_missing=False)
-    except OSError:
-        pytest.skip("Food-100 is not in the data home")
+    return if_at_home(fetch_food100)
+
+
+@pytest.fixture(scope="session")
+def reuters():
+    return if_at_home(fetch_reuters)

@@ -1,5 +1,6 @@
 """The hand-written numerics against hand-computed values and autograd."""
 
+import tracemalloc
 from dataclasses import replace
 
 import numpy as np
@@ -9,9 +10,10 @@ from numpy.testing import assert_allclose
 from scipy.sparse import csr_array
 
 from sklearn_setoe._backend import Problem, objective, sparse
+from sklearn_setoe._backend.batch import Batch, mentions
 from sklearn_setoe._backend.lbfgs import minimize
 from sklearn_setoe._backend.losses import SMOOTHING
-from sklearn_setoe._records import Answers, Model
+from sklearn_setoe._records import PER_ITEM, Answers, Model, Solver
 
 no_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA device")
 DEVICES = ["cpu", pytest.param("cuda", marks=no_gpu)]
@@ -32,38 +34,92 @@ def model_of(embedding, **changes):
     return replace(plain, **changes)
 
 
-def evaluate(model, membership, answers, device="cpu"):
-    problem = Problem(csr_array(membership), answers, device)
-    vectors = torch.tensor(model.embedding, dtype=torch.float32, device=device)
-    weight = vectors.new_tensor(model.spread_weight) if model.spread_weight else None
-    results = problem.evaluate(model, vectors, weight)
-    return [None if r is None else r.cpu().numpy() for r in results]
+def evaluate(model, membership, answers, device="cpu", whole=None):
+    """Return the objective, and its gradients with a row for every item."""
+    batch = Batch(csr_array(membership), answers, device, whole)
+    arrays = model.parameters(batch.items, spread=model.spread_weight != 0)
+    params = {
+        k: torch.tensor(v, dtype=torch.float32, device=device) for k, v in arrays.items()
+    }
+    value, gradients = batch.evaluate(model, params)
+    gradients = {name: gradient.cpu().numpy() for name, gradient in gradients.items()}
+    spread_out = np.eye(len(model.embedding))[:, batch.items]
+    return value.item(), {
+        k: spread_out @ v if k in PER_ITEM else v for k, v in gradients.items()
+    }
+
+
+def with_parts(model, encoder, variance):
+    """Give a model of dim 3 random parameters for this encoder and variance."""
+    shapes = {"item_sigma": (9, 3)} if variance == "item" else {}
+    for name, used in [("encoder", encoder == "mlp"), ("variance", variance == "network")]:
+        if used:
+            layers = {"w1": (3, 5), "b1": (5,), "w2": (5, 3), "b2": (3,)}
+            shapes |= {f"{name}.{part}": shape for part, shape in layers.items()}
+    if encoder == "mlp":
+        shapes["codes"] = (9, 3)
+    rng = np.random.default_rng(1)
+    extra = {name: rng.normal(scale=0.7, size=shape) for name, shape in shapes.items()}
+    return replace(model, encoder=encoder, variance=variance, extra=extra)
 
 
 def by_autograd(model, membership, answers):
     """The objective as the docs write it, one set and one answer at a time."""
-    vectors = torch.tensor(model.embedding, requires_grad=True)
-    weight = torch.tensor(model.spread_weight, dtype=torch.float64, requires_grad=True)
+    arrays = model.parameters(slice(None), spread=model.spread_weight != 0)
+    p = {
+        k: torch.tensor(v.astype(float), requires_grad=k != "codes")
+        for k, v in arrays.items()
+    }
+
+    def network(name, x):
+        return (x @ p[f"{name}.w1"] + p[f"{name}.b1"]).relu() @ p[f"{name}.w2"] + p[
+            f"{name}.b2"
+        ]
+
+    def root(x):
+        return (x + SMOOTHING**2).sqrt()
+
+    def pool(x, weights):
+        if model.pooling in ("min", "max"):
+            return getattr(x[weights > 0], f"a{model.pooling}")(0)
+        return weights @ x / (weights.sum() if model.pooling == "mean" else 1)
+
+    vectors = network("encoder", p["codes"]) if model.encoder == "mlp" else p["embedding"]
+    weight = p.get("spread_weight", torch.tensor(0.0))
     features = []
-    for member_weights in torch.tensor(membership):
-        shares = member_weights / member_weights.sum()
-        mean = shares @ vectors
-        variance = weight**2 * (shares @ (vectors - mean) ** 2 + SMOOTHING**2)
-        if model.max_variance is not None:
-            variance = variance.clamp(max=model.max_variance)
-        mu = member_weights @ vectors if model.pooling == "sum" else mean
-        features.append(torch.cat([mu, variance.sqrt()]) if model.spread_weight else mu)
+    for weights in torch.tensor(membership):
+        mu, shares = pool(vectors, weights), weights / weights.sum()
+        if model.variance == "network":
+            sigma = root(network("variance", mu) ** 2)
+        elif model.variance == "item":
+            sigma = pool(root(p["item_sigma"] ** 2), weights)
+        else:
+            sigma = weight.abs() * root(shares @ (vectors - shares @ vectors) ** 2)
+        features.append(
+            torch.cat([mu, sigma.clamp(max=(model.max_variance or np.inf) ** 0.5)])
+        )
     i, j, k = torch.stack(features)[torch.tensor(answers.rows.T).long()]
     near, far = ((i - j) ** 2).sum(1), ((i - k) ** 2).sum(1)
     if model.loss == "hinge":
         losses = (model.margin + near - far).relu()
-    else:
-        z = model.margin + (near + SMOOTHING**2).sqrt() - (far + SMOOTHING**2).sqrt()
-        losses = (1 + z.exp()).log()
-    value = losses @ torch.tensor(answers.weights)
-    value = value + model.alpha * (1 + weight**2) * (vectors**2).sum()
+    elif model.loss == "logistic":
+        losses = (1 + (model.margin + root(near) - root(far)).exp()).log()
+    else:  # t-STE with dim - 1 = 2 degrees of freedom
+        right, wrong = (1 + near / 2) ** -1.5, np.exp(model.margin) * (1 + far / 2) ** -1.5
+        losses = -(right / (right + wrong)).log()
+    learned = sum((v**2).sum() for k, v in p.items() if k.startswith(("variance", "item")))
+    penalty = (1 + weight**2) * (vectors**2).sum() + learned
+    value = losses @ torch.tensor(answers.weights) + model.alpha * penalty
     value.backward()
-    return value.item(), vectors.grad.numpy(), weight.grad.item()
+    return value.item(), {k: v.grad.numpy() for k, v in p.items() if k != "codes"}
+
+
+def assert_same(found, expected):
+    assert_allclose(found[0], expected[0], rtol=1e-5)
+    assert found[1].keys() == expected[1].keys()
+    largest = max(np.abs(gradient).max() for gradient in expected[1].values())
+    for name, gradient in expected[1].items():
+        assert_allclose(found[1][name], gradient, atol=1e-4 * largest, err_msg=name)
 
 
 @pytest.fixture
@@ -80,30 +136,73 @@ def test_hinge_of_one_answer_by_hand():
     # I = {0, 2}: mu 1, sigma 1. J = {4}: W2^2 = 9 + 1. K = {2}: W2^2 = 1 + 1.
     membership = np.array([[1.0, 1, 0], [0, 0, 1], [0, 1, 0]])
     model = model_of([[0], [2], [4]], loss="hinge", margin=1, spread_weight=1, alpha=0.5)
-    value, _, _ = evaluate(model, membership, Answers(np.array([[0, 1, 2]])))
+    value, _ = evaluate(model, membership, Answers(np.array([[0, 1, 2]])))
     assert_allclose(value, (1 + 10 - 2) + 0.5 * 2 * 20, rtol=1e-6)
 
 
 def test_logistic_loss_of_one_answer_by_hand():
     model = model_of([[0, 0], [3, 4], [0, 5]])
-    value, gradient, _ = evaluate(model, np.eye(3), Answers(np.array([[0, 1, 2]])))
+    value, gradients = evaluate(model, np.eye(3), Answers(np.array([[0, 1, 2]])))
     assert_allclose(value, np.log(2), rtol=1e-6)
-    assert_allclose(gradient, [[-0.3, 0.1], [0.3, 0.4], [0, -0.5]], atol=1e-5)
+    assert_allclose(gradients["embedding"], [[-0.3, 0.1], [0.3, 0.4], [0, -0.5]], atol=1e-5)
 
 
 @pytest.mark.parametrize("device", DEVICES)
-@pytest.mark.parametrize("loss", ["logistic", "hinge"])
-@pytest.mark.parametrize("pooling", ["mean", "sum"])
+@pytest.mark.parametrize("loss", ["logistic", "hinge", "student"])
+@pytest.mark.parametrize("pooling", ["mean", "sum", "min", "max"])
 @pytest.mark.parametrize(("weight", "bound"), [(0, None), (0.7, None), (-1.3, 0.8)])
 def test_gradient_is_autograd_of_the_formula(ragged, device, loss, pooling, weight, bound):
     embedding, membership, answers = ragged
+    if pooling in ("min", "max"):
+        membership = np.sign(membership)
+        embedding[1] = embedding[0]  # a tie for the extreme
     model = model_of(embedding, loss=loss, pooling=pooling, margin=0.4, alpha=0.3)
-    model = replace(model, spread_weight=weight, max_variance=bound)
-    value, by_vectors, by_weight = evaluate(model, membership, answers, device)
-    expected = by_autograd(model, membership, answers)
-    assert_allclose(value, expected[0], rtol=1e-5)
-    assert_allclose(by_vectors, expected[1], atol=1e-4 * np.abs(expected[1]).max())
-    assert_allclose(by_weight or 0.0, expected[2], rtol=1e-4)
+    args = replace(model, spread_weight=weight, max_variance=bound), membership, answers
+    assert_same(evaluate(*args, device), by_autograd(*args))
+
+
+@pytest.mark.parametrize("device", DEVICES)
+@pytest.mark.parametrize("encoder", ["table", "mlp"])
+@pytest.mark.parametrize("variance", ["empirical", "network", "item"])
+@pytest.mark.parametrize(("pooling", "bound"), [("mean", 0.3), ("sum", None)])
+def test_gradient_of_each_encoder_and_variance(
+    ragged, device, encoder, variance, pooling, bound
+):
+    embedding, membership, answers = ragged
+    model = model_of(
+        embedding, pooling=pooling, max_variance=bound, spread_weight=1, alpha=3
+    )
+    args = with_parts(model, encoder, variance), membership, answers
+    assert_same(evaluate(*args, device), by_autograd(*args))
+
+
+@pytest.mark.parametrize("variance", ["empirical", "network", "item"])
+def test_mini_batches_add_up_to_the_whole_objective(ragged, variance):
+    embedding, membership, answers = ragged
+    model = with_parts(model_of(embedding, spread_weight=1, alpha=3), "table", variance)
+    whole = mentions(csr_array(membership), answers), len(answers)
+    values, gradients = zip(
+        *(
+            evaluate(model, membership, answers.take(part), whole=whole)
+            for part in np.split(np.arange(300), [1, 3, 100])
+        ),
+        strict=True,
+    )
+    total = sum(values), {name: sum(g[name] for g in gradients) for name in gradients[0]}
+    assert_same(total, evaluate(model, membership, answers))
+
+
+def test_a_mini_batch_holds_only_its_own_items():
+    n = 100_000
+    pairs = csr_array((np.ones(2 * n), np.arange(2 * n), np.arange(0, 2 * n + 1, 2)))
+    answers = Answers(np.array([[5, 99_999, 70]]))
+    whole = np.ones(2 * n), 1
+    tracemalloc.start()
+    batch = Batch(pairs, answers, "cpu", whole)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert batch.items.tolist() == [10, 11, 140, 141, 199_998, 199_999]
+    assert peak < n / 2
 
 
 def test_blocks_and_chunks_change_nothing(ragged, monkeypatch):
@@ -112,16 +211,15 @@ def test_blocks_and_chunks_change_nothing(ragged, monkeypatch):
     whole = evaluate(model, membership, answers)
     monkeypatch.setitem(objective._BLOCK, "cpu", 41)
     monkeypatch.setitem(sparse._CHUNK, "cpu", 43)
-    for part, expected in zip(evaluate(model, membership, answers), whole, strict=True):
-        assert_allclose(part, expected, rtol=1e-4, atol=1e-3)
+    assert_same(evaluate(model, membership, answers), whole)
 
 
 def test_coincident_items_have_a_zero_gradient(ragged):
     _, membership, answers = ragged
     model = model_of(np.zeros((9, 2)), spread_weight=1)
-    value, gradient, _ = evaluate(model, membership, answers)
+    value, gradients = evaluate(model, membership, answers)
     assert_allclose(value, np.log(2) * answers.weights.sum(), rtol=1e-5)
-    assert_allclose(gradient, 0, atol=1e-6)
+    assert_allclose(gradients["embedding"], 0, atol=1e-6)
 
 
 @pytest.mark.parametrize("device", DEVICES)
@@ -139,10 +237,11 @@ def test_lbfgs_follows_the_rosenbrock_valley(device):
     assert (np.diff(curve) < 0).all()
 
 
-def test_overflow_is_reported(ragged):
+@pytest.mark.parametrize("solver", ["lbfgs", "adam"])
+def test_overflow_is_reported(ragged, solver):
     embedding, membership, answers = ragged
-    problem = Problem(csr_array(membership), answers, "cpu")
-    with pytest.raises(FloatingPointError, match="overflows"):
+    problem, rng = Problem(csr_array(membership), answers, "cpu"), np.random.default_rng(0)
+    with pytest.raises(FloatingPointError, match=r"overflows|diverged"):
         problem.solve(
-            model_of(embedding, margin=1e38), learn_spread=False, max_iter=5, tol=0
+            model_of(embedding, margin=1e38), Solver(solver, 5, 0), rng, learn_spread=False
         )

@@ -8,7 +8,7 @@ import pytest
 import torch
 from numpy.testing import assert_array_equal
 
-from sklearn_setoe import SetOrdinalEmbedding
+from sklearn_setoe import PAPER_PARAMS, SetOrdinalEmbedding
 from sklearn_setoe.datasets import make_set_triplets
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA device")
@@ -28,8 +28,9 @@ def test_auto_fits_on_the_gpu_as_well_as_on_the_cpu(data):
     assert gpu.score(data[50_000:]) == pytest.approx(cpu.score(data[50_000:]), abs=0.005)
 
 
-def test_a_gpu_fit_is_repeatable_under_autocast_too(data):
-    est = SetOrdinalEmbedding(device="cuda", random_state=0)
+@pytest.mark.parametrize("params", [{}, {"pooling": "max"}, PAPER_PARAMS | {"tol": 1.0}])
+def test_a_gpu_fit_is_repeatable_under_autocast_too(data, params):
+    est = SetOrdinalEmbedding(device="cuda", random_state=0, **params)
     first = est.fit(data).embedding_
     with torch.autocast("cuda"):
         assert_array_equal(est.fit(data).embedding_, first)

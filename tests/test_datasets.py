@@ -3,16 +3,20 @@ import json
 import runpy
 import sys
 import threading
+import zipfile
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
-import numpy as np
 import pytest
-from numpy.testing import assert_allclose, assert_array_equal
-from scipy.special import expit
 
-from sklearn_setoe.datasets import _food100, fetch_food100, get_data_home, make_set_triplets
+from sklearn_setoe.datasets import (
+    _food100,
+    _reuters,
+    fetch_food100,
+    fetch_reuters,
+    get_data_home,
+)
 
 
 def screen(probe, images, near, catch=False):
@@ -65,6 +69,7 @@ def upstream(tmp_path, monkeypatch):
     with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         monkeypatch.setattr(_food100, "_URL", f"http://127.0.0.1:{server.server_port}/")
+        monkeypatch.setattr(_reuters, "_URL", _food100._URL + "reuters.zip")
         monkeypatch.setattr(_food100, "_CHECKSUMS", tmp_path / "sums")
         monkeypatch.setenv("SETOE_DATA", str(tmp_path / "home"))
         monkeypatch.setenv("no_proxy", "127.0.0.1")
@@ -89,7 +94,7 @@ def test_a_changed_download_is_refused_and_leaves_no_cache(upstream):
     (upstream / "raw-json/two_food.json").write_text("[]")
     with pytest.raises(OSError, match="SHA256"):
         fetch_food100()
-    with pytest.raises(OSError, match="Food-100 is not in"):
+    with pytest.raises(OSError, match="is not in"):
         fetch_food100(download_if_missing=False)
 
 
@@ -106,59 +111,38 @@ def test_food100_has_its_published_size(food):
     assert "Wilber" in food.DESCR
 
 
+def test_reuters_is_downloaded_and_split(upstream, monkeypatch):
+    with zipfile.ZipFile(upstream / "reuters.zip", "w") as archive:
+        archive.writestr("reuters/cats.txt", "test/1 oil gas\ntraining/2 tea\n")
+        archive.writestr(
+            "reuters/test/1", b"OIL UP\n  Oil rose 3\n      A \xa3 fell.\n  Up.\n"
+        )
+        archive.writestr("reuters/training/2", "TEA\n")
+    with pytest.raises(OSError, match="SHA256"):
+        fetch_reuters()
+    sha256 = hashlib.sha256((upstream / "reuters.zip").read_bytes()).hexdigest()
+    monkeypatch.setattr(_reuters, "_SHA256", sha256)
+    data = fetch_reuters()
+    assert data.sets == [[0, 1], [2]]
+    assert data.paragraphs == ["OIL UP Oil rose 3", "A £ fell. Up.", "TEA"]
+    assert (data.target.tolist(), data.is_test.tolist()) == (["oil", "tea"], [True, False])
+    assert data.categories == [["oil", "gas"], ["tea"]]
+    words = fetch_reuters(items="words", download_if_missing=False)
+    assert words.sets == [["fell", "oil", "rose", "up"], ["tea"]]
+
+
+def test_reuters_has_its_published_size(reuters):
+    assert (len(reuters.sets), len(reuters.paragraphs)) == (10_788, 60_222)
+    assert reuters.is_test.sum() == 3019
+    assert len({name for names in reuters.categories for name in names}) == 90
+
+
 def test_data_home(monkeypatch):
     monkeypatch.setenv("SETOE_DATA", "here")
     assert (get_data_home(), get_data_home("there")) == (Path("here"), Path("there"))
     monkeypatch.delenv("SETOE_DATA")
     monkeypatch.delenv("XDG_CACHE_HOME", raising=False)
     assert get_data_home() == Path.home() / ".cache" / "sklearn_setoe"
-
-
-def true_gaps(data, oracle):
-    spread = oracle == "wasserstein"
-    points = [data.embedding[s] for s in data.sets]
-    features = np.array([[*p.mean(axis=0), *p.std(axis=0) * spread] for p in points])
-    i, j, k = features[data.triplets.T]
-    return np.linalg.norm(i - k, axis=1) - np.linalg.norm(i - j, axis=1)
-
-
-@pytest.mark.parametrize("oracle", ["wasserstein", "centroid"])
-def test_exact_answers_follow_the_oracle(oracle):
-    data = make_set_triplets(
-        9, 200, 900, dim=3, set_size=(1, 4), oracle=oracle, random_state=0
-    )
-    assert data.embedding.shape == (9, 3)
-    assert {len(set(s)) for s in data.sets} == {1, 2, 3, 4}
-    assert all(len(set(row)) == 3 for row in data.triplets)
-    assert_array_equal(data.labels, np.sign(true_gaps(data, oracle).round(12)))
-    assert_allclose(data.variances, [data.embedding[s].var(axis=0) for s in data.sets])
-
-
-def test_noise_is_a_logistic_temperature():
-    data = make_set_triplets(n_triplets=20_000, noise=0.5, random_state=0)
-    gaps = true_gaps(data, "wasserstein")
-    right = (np.sign(gaps) == data.labels).mean()
-    assert right == pytest.approx(expit(np.abs(gaps) / 0.5).mean(), abs=0.01)
-
-
-def test_members_are_drawn_uniformly_without_repeats():
-    sets = np.array(make_set_triplets(5, 5000, 1, set_size=3, random_state=0).sets)
-    assert (np.diff(np.sort(sets)) > 0).all()
-    assert_allclose(np.bincount(sets.ravel()), 3000, rtol=0.04)
-
-
-def test_the_simulator_is_seeded():
-    first, same, other = (make_set_triplets(random_state=seed) for seed in (0, 0, 1))
-    assert first.sets == same.sets != other.sets
-    assert_array_equal(first.labels, same.labels)
-
-
-@pytest.mark.parametrize(
-    "kwargs", [{"set_size": 101}, {"set_size": (3, 2)}, {"oracle": "l1"}, {"noise": -1}]
-)
-def test_the_simulator_names_a_bad_argument(kwargs):
-    with pytest.raises(ValueError, match=f"^{next(iter(kwargs))} must be"):
-        make_set_triplets(**kwargs)
 
 
 @pytest.mark.parametrize("has_data", [True, False])

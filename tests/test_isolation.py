@@ -14,7 +14,8 @@ import torch
 from numpy.testing import assert_array_equal
 from scipy.sparse import csr_array
 
-from sklearn_setoe import SetOrdinalEmbedding, _tuning
+from sklearn_setoe import PAPER_PARAMS, SetOrdinalEmbedding
+from sklearn_setoe._training import Trainer
 
 
 @contextmanager
@@ -36,9 +37,18 @@ MODES = {
 }
 
 
+MODELS = {
+    "default": {},
+    "paper": PAPER_PARAMS | {"tol": 1.0},
+    "item": {"variance": "item", "loss": "student", "encoder": "mlp"},
+    "max": {"pooling": "max"},
+}
+
+
 @pytest.mark.parametrize("mode", MODES)
-def test_torch_modes_change_nothing(toy, mode):
-    est = SetOrdinalEmbedding(device="cpu", random_state=0)
+@pytest.mark.parametrize("model", MODELS)
+def test_torch_modes_change_nothing(toy, mode, model):
+    est = SetOrdinalEmbedding(device="cpu", random_state=0, **MODELS[model])
     expected = est.fit(toy.comparisons).predict_triplets_proba(toy.comparisons)
     with MODES[mode]():
         found = est.fit(toy.comparisons).predict_triplets_proba(toy.comparisons)
@@ -84,16 +94,19 @@ print(est.items_, est.embedding_.tolist())
 
 
 @pytest.mark.parametrize("warm_start", [False, True])
-def test_an_interrupted_or_failed_fit_keeps_the_last_model(toy, monkeypatch, warm_start):
-    est = SetOrdinalEmbedding(warm_start=warm_start).fit(toy.comparisons)
+@pytest.mark.parametrize("model", MODELS)
+def test_an_interrupted_or_failed_fit_keeps_the_last_model(
+    toy, monkeypatch, warm_start, model
+):
+    est = SetOrdinalEmbedding(warm_start=warm_start, **MODELS[model]).fit(toy.comparisons)
     before = pickle.dumps(est)
-    converge = _tuning.converge
+    converge = Trainer.converge
 
     def interrupted(*args):
         converge(*args)
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(_tuning, "converge", interrupted)
+    monkeypatch.setattr(Trainer, "converge", interrupted)
     with pytest.raises(KeyboardInterrupt):
         est.fit(np.array([[0, 1], [2, 30], [4, 5]]), [[0, 1, 2]])
     with pytest.raises(ValueError, match="triplets"):

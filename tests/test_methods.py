@@ -94,7 +94,9 @@ def test_loss_curve_ends_at_the_objective_of_the_embedding(toy, fitted):
     assert (np.diff(fitted.loss_curve_) < 0).all()
 
 
-@pytest.mark.parametrize("params", [{}, {"loss": "hinge"}, {"alpha": 10.0}], ids=str)
+@pytest.mark.parametrize(
+    "params", [{}, {"loss": "hinge"}, {"loss": "student"}, {"alpha": 10.0}], ids=str
+)
 def test_probabilities_are_calibrated_on_fresh_answers(params):
     data = make_set_triplets(30, 200, 40_000, noise=0.3, random_state=1).comparisons
     est = SetOrdinalEmbedding(random_state=0, **params).fit(data[:20_000])

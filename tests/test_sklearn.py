@@ -22,7 +22,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import MultiLabelBinarizer, StandardScaler
 from sklearn.utils.estimator_checks import check_estimator
 
-from sklearn_setoe import CentroidBaseline, Comparisons, SetOrdinalEmbedding
+from sklearn_setoe import PAPER_PARAMS, CentroidBaseline, Comparisons, SetOrdinalEmbedding
 from sklearn_setoe.datasets import make_set_triplets
 
 
@@ -44,7 +44,15 @@ def classifier():
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")  # the checks' rows repeat items
-@pytest.mark.parametrize("estimator", [SetOrdinalEmbedding(), CentroidBaseline()], ids=str)
+@pytest.mark.parametrize(
+    "estimator",
+    [
+        SetOrdinalEmbedding(),
+        CentroidBaseline(),
+        SetOrdinalEmbedding(**PAPER_PARAMS).set_params(max_iter=1, batch_size=10_000),
+    ],
+    ids=["defaults", "baseline", "paper"],
+)
 def test_check_estimator(estimator):
     results = check_estimator(estimator, on_skip=None)
     others = [r["check_name"] for r in results if r["status"] != "passed"]

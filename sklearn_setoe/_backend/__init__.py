@@ -3,9 +3,18 @@
 NumPy records go in and come out. Nothing here knows of scikit-learn.
 """
 
-from .inference import describe_sets, distance_gaps
+from .gaussians import VARIANCES
+from .inference import describe_sets, distance_gaps, table_gaps
 from .losses import LOSSES
 from .problem import Problem
 from .runtime import resolve_device
 
-__all__ = ["LOSSES", "Problem", "describe_sets", "distance_gaps", "resolve_device"]
+__all__ = [
+    "LOSSES",
+    "VARIANCES",
+    "Problem",
+    "describe_sets",
+    "distance_gaps",
+    "resolve_device",
+    "table_gaps",
+]

@@ -2,10 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from dataclasses import replace
+
 import numpy as np
 from scipy.sparse import csr_array
+from torch import Tensor
 
 from .._records import Array, Model
+from .gaussians import set_features
+from .losses import LOSSES
 from .pooling import Pooling
 from .runtime import isolated, to_tensor
 from .sparse import PairDistances
@@ -16,22 +22,36 @@ _ROWS_AT_ONCE = 2**18
 def describe_sets(model: Model, membership: csr_array, *, spread: bool) -> Array:
     """Return each set's ``[mu, sigma]``, or ``mu``, from its known members."""
     known = model.known[membership.indices]
-    if not known.any():
-        return np.zeros((membership.shape[0], model.dim * (1 + spread)))
     if not known.all():
         membership = membership.copy()
         membership.data[~known] = 0.0
         membership.eliminate_zeros()
+    if not spread:
+        model = replace(model, variance="empirical")
     with isolated("cpu"):
         pooling = Pooling(membership, np.float64, "cpu")
-        vectors = to_tensor(model.embedding[pooling.items], np.float64, "cpu")
-        weight = vectors.new_tensor(model.spread_weight) if spread else None
-        return pooling(vectors, weight, model, smoothing=0.0)[0].numpy()
+        arrays = replace(model, encoder="table").parameters(pooling.items, spread=spread)
+        params = {
+            name: to_tensor(values, np.float64, "cpu")
+            for name, values in arrays.items()
+            if name != "codes"
+        }
+        return set_features(pooling, model, params["embedding"], params, 0.0)[0].numpy()
 
 
 def distance_gaps(model: Model, membership: csr_array, rows: Array) -> Array:
-    """Return ``D_IK - D_IJ`` for each row (I, J, K): positive where J is closer."""
-    features = describe_sets(model, membership, spread=model.spread_weight > 0)
+    """Return the evidence that J is closer in each row (I, J, K): ``D_IK - D_IJ``.
+
+    A loss with a heavy tail first shrinks long distances, as it did in training.
+    """
+    features = describe_sets(model, membership, spread=model.has_spread)
+    return table_gaps(features, rows, lambda d: LOSSES[model.loss].evidence(d, model.dim))
+
+
+def table_gaps(
+    features: Array, rows: Array, evidence: Callable[[Tensor], Tensor] = lambda d: d
+) -> Array:
+    """Return ``evidence(D_IK) - evidence(D_IJ)`` among the rows of ``features``."""
     gaps = np.empty(len(rows))
     with isolated("cpu"):
         table = to_tensor(features, np.float64, "cpu")
@@ -39,6 +59,6 @@ def distance_gaps(model: Model, membership: csr_array, rows: Array) -> Array:
         for start in range(0, len(rows), _ROWS_AT_ONCE):
             block = slice(start, start + _ROWS_AT_ONCE)
             ends = to_tensor(rows[block].take([0, 1, 0, 2], axis=1), np.int32, "cpu")
-            both = distances(table, ends.flatten()).numpy()
+            both = evidence(distances(table, ends.flatten())).numpy()
             gaps[block] = both[1::2] - both[::2]
     return gaps

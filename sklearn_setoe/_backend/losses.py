@@ -16,24 +16,34 @@ SMOOTHING = 0.01
 
 
 class Loss(NamedTuple):
-    """The two halves of a loss, each of which may overwrite its argument.
+    """The parts of a loss, each of which may overwrite its argument.
 
-    ``energy`` maps each distinct pair's distance ``D`` to ``(E, D / (dE/dD))``.
-    ``link`` maps each answer's ``z`` to its loss and a slope in [0, 1].
+    ``energy`` maps each distinct pair's distance ``D``, and ``dim``, to
+    ``(E, D / (dE/dD))``. ``link`` maps each answer's ``z`` to its loss and a slope
+    in [0, 1]. Differences of ``evidence`` are calibrated into probabilities.
     """
 
-    energy: Callable[[Tensor], tuple[Tensor, Tensor | float]]
+    energy: Callable[[Tensor, int], tuple[Tensor, Tensor | float]]
     link: Callable[[Tensor], tuple[Tensor, Tensor]]
     default_margin: float
+    evidence: Callable[[Tensor, int], Tensor] = lambda distance, dim: distance
 
 
-def _distance(distance: Tensor) -> tuple[Tensor, Tensor]:
+def _distance(distance: Tensor, dim: int) -> tuple[Tensor, Tensor]:
     smooth = distance.square_().add_(SMOOTHING**2).sqrt_()
     return smooth, smooth
 
 
-def _squared_distance(distance: Tensor) -> tuple[Tensor, float]:
+def _squared_distance(distance: Tensor, dim: int) -> tuple[Tensor, float]:
     return distance.square_(), 0.5
+
+
+def _student(distance: Tensor, dim: int) -> tuple[Tensor, Tensor]:
+    """Minus the log of Student's kernel, as in van der Maaten and Weinberger's t-STE."""
+    freedom = max(dim - 1, 1)
+    squared = distance.square_()
+    energy = (squared / freedom).log1p_().mul_((freedom + 1) / 2)
+    return energy, squared.add_(freedom).div_(freedom + 1)
 
 
 def _logistic(z: Tensor) -> tuple[Tensor, Tensor]:
@@ -50,4 +60,5 @@ def _hinge(z: Tensor) -> tuple[Tensor, Tensor]:
 LOSSES = {
     "logistic": Loss(_distance, _logistic, default_margin=0.0),
     "hinge": Loss(_squared_distance, _hinge, default_margin=1.0),
+    "student": Loss(_student, _logistic, 0.0, evidence=lambda d, dim: _student(d, dim)[0]),
 }

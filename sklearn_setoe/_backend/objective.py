@@ -64,7 +64,7 @@ class AnswerLoss:
         self._distances: dict[int, PairDistances] = {}
 
     def __call__(
-        self, features: Tensor, loss: Loss, margin: float
+        self, features: Tensor, loss: Loss, margin: float, dim: int
     ) -> tuple[Tensor, Tensor]:
         """Return the loss, and its gradient in the shape of ``features``."""
         width = features.shape[1]
@@ -78,7 +78,7 @@ class AnswerLoss:
         pull = torch.zeros_like(padded)
         values = []
         for block in self._blocks:
-            energy, divisor = loss.energy(self._distances[width](features, block.ends))
+            energy, divisor = loss.energy(self._distances[width](features, block.ends), dim)
             near, far = energy.expand(2, -1).gather(1, block.pair_of)
             z = near.sub_(far)
             value, slope = loss.link(z.add_(margin) if margin else z)

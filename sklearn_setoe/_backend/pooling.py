@@ -1,4 +1,4 @@
-"""From item vectors to each set's ``[mu, sigma]``, and the gradient back."""
+"""Statistics of each set's members, each with the map that takes a gradient back."""
 
 from __future__ import annotations
 
@@ -9,74 +9,107 @@ import numpy as np
 import torch
 from scipy.sparse import csr_array
 from torch import Tensor
+from torch.nn.functional import embedding_bag
 
-from .._records import Model, renumber
+from .._records import renumber
 from .runtime import to_tensor
 from .sparse import SparseMatrix
 
-# Maps the features' gradient to those of the item vectors and the spread weight.
-Pullback = Callable[[Tensor], tuple[Tensor, Tensor | None]]
+Pullback = Callable[[Tensor], Tensor]
 
 
 class Pooling:
     """Pools fixed sets, of whose members it takes the vectors in ``items`` order.
 
-    A set with no member has ``mu = 0`` and no spread.
+    Every statistic of a set with no member is 0.
     """
 
     def __init__(self, membership: csr_array, dtype: type, device: str) -> None:
         self._dtype, self._device = dtype, device
         self.items, columns = renumber(membership.indices, membership.shape[1])
         self.totals = membership.sum(axis=1)
-        sizes = np.diff(membership.indptr)
+        self._sizes = sizes = np.diff(membership.indptr)
         self.has_spread = bool(sizes.max() > 1)
+        self._weighted = bool((membership.data != 1).any())
         self.shares = csr_array(
             (membership.data / np.repeat(self.totals, sizes), columns, membership.indptr),
             shape=(len(sizes), len(self.items)),
         )
-        self._mean = SparseMatrix.from_scipy(self.shares, dtype, device)
+        self._mean = self._on_device(self.shares)
         self._totals = to_tensor(self.totals[:, None], dtype, device)
+
+    def _on_device(self, matrix: csr_array) -> SparseMatrix:
+        return SparseMatrix.from_scipy(matrix, self._dtype, self._device)
 
     @cached_property
     def _mean_transposed(self) -> SparseMatrix:
-        return SparseMatrix.from_scipy(self.shares.T.tocsr(), self._dtype, self._device)
+        return self._on_device(self.shares.T.tocsr())
 
-    def __call__(
-        self, vectors: Tensor, weight: Tensor | None, model: Model, smoothing: float
-    ) -> tuple[Tensor, Pullback]:
-        """Return ``[mu, sigma]``, or ``mu`` alone if there is no spread ``weight``."""
+    @cached_property
+    def _members(self) -> tuple[Tensor, SparseMatrix, SparseMatrix]:
+        """Each membership's set, and the sums of memberships by set and by item."""
+        n = self.shares.nnz
+        ones, each = np.ones(n), np.arange(n)
+        by_set = csr_array((ones, each, self.shares.indptr), (len(self._sizes), n))
+        by_item = csr_array((ones, (self.shares.indices, each)), (len(self.items), n))
+        owner = np.repeat(np.arange(len(self._sizes)), self._sizes)
+        return (
+            to_tensor(owner, np.int32, self._device),
+            self._on_device(by_set),
+            self._on_device(by_item),
+        )
+
+    def pool(self, vectors: Tensor, kind: str) -> tuple[Tensor, Pullback]:
+        """Return the members' mean, sum, min or max."""
+        if kind in ("min", "max"):
+            return self._extreme(vectors, kind)
+        return (
+            self._rescale(self._mean @ vectors, kind),
+            lambda gradient: self._mean_transposed @ self._rescale(gradient, kind),
+        )
+
+    def pool_with_deviation(
+        self, vectors: Tensor, kind: str, smoothing: float
+    ) -> tuple[Tensor, Tensor, Callable[[Tensor, Tensor], Tensor]]:
+        """Return :meth:`pool` and the members' standard deviation, from one product."""
         dim = vectors.shape[1]
-
-        def scaled(mean: Tensor) -> Tensor:
-            return mean * self._totals if model.pooling == "sum" else mean
-
-        if weight is None:
-            return (
-                scaled(self._mean @ vectors),
-                lambda gradient: (self._mean_transposed @ scaled(gradient), None),
-            )
-
         moments = self._mean @ torch.cat([vectors, vectors.square()], dim=1)
         mean = moments[:, :dim]
         variance = (moments[:, dim:] - mean.square()).clamp_(min=0.0)
         deviation = variance.add_(smoothing**2).sqrt_()
-        sigma = deviation * weight.abs()
-        bound = None if model.max_variance is None else model.max_variance**0.5
-        if bound is not None:
-            sigma.clamp_(max=bound)
+        pooled, unpool = self._rescale(mean, kind), None
+        if kind in ("min", "max"):
+            pooled, unpool = self._extreme(vectors, kind)
 
-        def pullback(gradient: Tensor) -> tuple[Tensor, Tensor]:
-            by_mu, by_sigma = gradient[:, :dim], gradient[:, dim:]
-            if bound is not None:
-                by_sigma = by_sigma * (sigma < bound)
-            # d sigma / d x = weight * share * (x - mean) / deviation
-            rate = (by_sigma / deviation).mul_(weight.abs())
-            back = self._mean_transposed @ torch.cat(
-                [scaled(by_mu).addcmul(rate, mean, value=-1.0), rate], dim=1
-            )
-            return (
-                back[:, :dim].addcmul(back[:, dim:], vectors),
-                (by_sigma * deviation).sum() * weight.sign(),
-            )
+        def pullback(by_pooled: Tensor, by_deviation: Tensor) -> Tensor:
+            # d deviation / d x = share * (x - mean) / deviation
+            rate = by_deviation / deviation
+            by_mean = self._rescale(by_pooled, kind) if unpool is None else 0.0
+            back = self._mean_transposed @ torch.cat([by_mean - rate * mean, rate], dim=1)
+            by_vectors = back[:, :dim].addcmul(back[:, dim:], vectors)
+            return by_vectors if unpool is None else by_vectors.add_(unpool(by_pooled))
 
-        return torch.cat([scaled(mean), sigma], dim=1), pullback
+        return pooled, deviation, pullback
+
+    def _rescale(self, mean: Tensor, kind: str) -> Tensor:
+        return mean * self._totals if kind == "sum" else mean
+
+    def _extreme(self, vectors: Tensor, kind: str) -> tuple[Tensor, Pullback]:
+        if self._weighted:
+            raise ValueError(
+                f"pooling={kind!r} has no meaning for weighted members. Pass sets > 0, "
+                "or use pooling='mean' or 'sum'."
+            )
+        sign, (indices, indptr, _) = 1.0 if kind == "max" else -1.0, self._mean
+        pooled = sign * embedding_bag(
+            indices, sign * vectors, indptr, mode="max", include_last_offset=True
+        )
+
+        def pullback(gradient: Tensor) -> Tensor:
+            # Members that tie for the extreme share its gradient.
+            owner, by_set, by_item = self._members
+            wins = vectors.index_select(0, indices).eq_(pooled.index_select(0, owner))
+            share = gradient / (by_set @ wins).clamp_(min=1.0)
+            return by_item @ wins.mul_(share.index_select(0, owner))
+
+        return pooled, pullback

@@ -184,8 +184,7 @@ class Comparisons:
             rows[second] = rows[second][:, [0, 2, 1]]
             weights = (share if weights is None else share * weights)[source]
             question = None if question is None else question[source]
-        answers = Answers(rows, weights, question)
-        return answers if weights is None else answers.select(weights > 0)
+        return Answers(rows, weights, question).counted()
 
 
 def _number_questions(question: Any, n_triplets: int) -> tuple[Array, Array | None]:

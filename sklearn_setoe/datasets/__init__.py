@@ -1,7 +1,21 @@
 """Real and simulated answers about sets."""
 
+from ._digits import make_digit_sums
 from ._food100 import fetch_food100
 from ._home import get_data_home
+from ._poker import chen_score, make_poker, poker_strength
+from ._reuters import fetch_reuters
+from ._shapes import make_shapes
 from ._simulate import make_set_triplets
 
-__all__ = ["fetch_food100", "get_data_home", "make_set_triplets"]
+__all__ = [
+    "chen_score",
+    "fetch_food100",
+    "fetch_reuters",
+    "get_data_home",
+    "make_digit_sums",
+    "make_poker",
+    "make_set_triplets",
+    "make_shapes",
+    "poker_strength",
+]

@@ -15,7 +15,7 @@ from sklearn.datasets import fetch_file
 from sklearn.utils import Bunch
 
 from .._input.comparisons import Comparisons
-from ._home import get_data_home
+from ._home import cached
 
 _URL = (
     "https://raw.githubusercontent.com/mperrot/AddS-Clustering/"
@@ -74,15 +74,7 @@ def fetch_food100(
     OSError
         If the data is neither there nor can be downloaded.
     """
-    folder = get_data_home(data_home) / "food100"
-    if not all((folder / name).exists() for name in _CACHE):
-        if not download_if_missing:
-            raise OSError(
-                f"Food-100 is not in {folder}. Pass download_if_missing=True, or point "
-                "SETOE_DATA at the folder that holds food100."
-            )
-        _download(folder)
-
+    folder = cached("food100", _CACHE, _download, data_home, download_if_missing)
     lines = (folder / "items.txt").read_text("utf-8").splitlines()
     names = np.array([line.partition("\t")[2] for line in lines], dtype=object)
     screens = np.loadtxt(
@@ -124,7 +116,7 @@ def fetch_food100(
 def _download(folder: Path) -> None:
     """Fetch the pinned files, and write what they hold to the cache."""
     raw = folder / "upstream"
-    raw.mkdir(parents=True, exist_ok=True)
+    raw.mkdir(exist_ok=True)
     contents = {}
     for sha256, name in map(str.split, _CHECKSUMS.read_text("utf-8").splitlines()):
         path = fetch_file(_URL + name, raw, PurePosixPath(name).name, sha256)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 
@@ -22,3 +23,23 @@ def get_data_home(data_home: str | os.PathLike[str] | None = None) -> Path:
     """
     cache = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache", "sklearn_setoe")
     return Path(data_home or os.environ.get("SETOE_DATA") or cache).expanduser()
+
+
+def cached(
+    name: str,
+    files: Iterable[str],
+    download: Callable[[Path], object],
+    data_home: str | os.PathLike[str] | None,
+    download_if_missing: bool,
+) -> Path:
+    """Return a data set's folder, after ``download`` into it if it lacks a file."""
+    folder = get_data_home(data_home) / name
+    if not all((folder / file).exists() for file in files):
+        if not download_if_missing:
+            raise OSError(
+                f"The data set is not in {folder}. Pass download_if_missing=True, or "
+                f"point SETOE_DATA at the folder that holds {name}."
+            )
+        folder.mkdir(parents=True, exist_ok=True)
+        download(folder)
+    return folder

@@ -7,10 +7,15 @@ from typing import Any
 import numpy as np
 from sklearn.utils import Bunch
 
-from .._input.comparisons import Comparisons
-from .._input.targets import random_triplets
 from .._parameters import Rule, amount, local_generator, whole
-from .._records import Array
+from ._sampling import (
+    answer_triplets,
+    as_lists,
+    draw_members,
+    draw_sizes,
+    member_moments,
+    simulated,
+)
 
 
 def make_set_triplets(
@@ -65,14 +70,11 @@ def make_set_triplets(
     whole(1).check("dim", dim)
     Rule(("wasserstein", "centroid")).check("oracle", oracle)
     amount().check("noise", noise)
-    least, most = set_size if isinstance(set_size, tuple | list) else (set_size, set_size)
-    whole(1, n_items).check("set_size", least)
-    whole(least, n_items).check("set_size", most)
 
     rng = local_generator(random_state)
     embedding = rng.normal(size=(n_items, dim))
-    sizes = rng.integers(least, most + 1, n_sets)
-    if most == 1:
+    sizes = draw_sizes(set_size, n_sets, n_items, rng)
+    if sizes.max() == 1:
         members = np.arange(n_sets) % n_items
     else:
         members = draw_members(n_items, sizes, rng)
@@ -85,48 +87,3 @@ def make_set_triplets(
         means=means,
         variances=variances,
     )
-
-
-def draw_members(n_items: int, sizes: Array, rng: np.random.Generator) -> Array:
-    """Return the members of random sets of these sizes, laid end to end."""
-    # Floyd's sampling without replacement, for all sets at once.
-    table = np.full((sizes.max(), len(sizes)), -1)
-    for step in range(sizes.max()):
-        last = n_items - sizes + step
-        drawn = rng.integers(last + 1)
-        table[step] = np.where((table[:step] == drawn).any(axis=0), last, drawn)
-    return np.asarray(table.T[np.arange(sizes.max()) < sizes[:, None]])
-
-
-def as_lists(members: Array, sizes: Array) -> list[list[int]]:
-    flat, ends = members.tolist(), np.cumsum(sizes).tolist()
-    return [flat[start:end] for start, end in zip([0, *ends], ends, strict=False)]
-
-
-def member_moments(vectors: Array, sizes: Array) -> tuple[Array, Array]:
-    """Return each set's mean and variance, from members' vectors laid end to end."""
-    starts = np.cumsum(sizes) - sizes
-    means = np.add.reduceat(vectors, starts) / sizes[:, None]
-    squares = np.square(vectors - np.repeat(means, sizes, axis=0))
-    return means, np.add.reduceat(squares, starts) / sizes[:, None]
-
-
-def answer_triplets(
-    features: Array, n_triplets: int, noise: float, rng: np.random.Generator
-) -> tuple[Array, Array]:
-    """Draw triplets, and label them by the Euclidean distances of ``features``."""
-    triplets = random_triplets(
-        rng.integers(len(features), size=n_triplets), len(features), rng
-    )
-    anchors = features[triplets[:, 0]]
-    first, second = (
-        np.linalg.norm(features[triplets[:, i]] - anchors, axis=1) for i in (1, 2)
-    )
-    gaps = second - first + noise * rng.logistic(size=n_triplets)
-    return triplets, np.sign(gaps.round(12)).astype(np.int8)
-
-
-def simulated(sets: Any, triplets: Array, labels: Array, **truth: Any) -> Bunch:
-    """Bundle simulated answers with the truth behind them."""
-    data = Comparisons(sets, triplets, labels)
-    return Bunch(comparisons=data, sets=sets, triplets=triplets, labels=labels, **truth)
