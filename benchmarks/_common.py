@@ -1,7 +1,10 @@
-"""Timing, and printing tables in the form that the docs use."""
+"""Timing, memory, and printing tables in the form that the docs use."""
 
+import multiprocessing
 import time
 from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
 from typing import Any
 
 from tabulate import tabulate
@@ -14,5 +17,20 @@ def timed(call: Callable[..., Any], *args: Any) -> tuple[Any, float]:
     return result, time.perf_counter() - start
 
 
+def megabytes(field: str) -> float:
+    """Read this process's memory now ("VmRSS") or at its peak ("VmHWM"), on Linux."""
+    lines = Path("/proc/self/status").read_text().splitlines()
+    return next(int(line.split()[1]) for line in lines if line.startswith(field)) / 1024
+
+
+def in_fresh_process(call: Callable[..., Any], *args: Any) -> Any:
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+        return process.submit(call, *args).result()
+
+
 def show(headers: list[str], rows: list[list[Any]]) -> None:
-    print(tabulate(rows, headers, tablefmt="rst", disable_numparse=True), end="\n\n")
+    print(
+        tabulate(rows, headers, tablefmt="rst", disable_numparse=True),
+        end="\n\n",
+        flush=True,
+    )

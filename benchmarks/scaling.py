@@ -1,18 +1,11 @@
 """Time and memory at one size and at ten times the items, sets and answers."""
 
-import multiprocessing
-from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 from sklearn_setoe import Comparisons, SetOrdinalEmbedding
 from sklearn_setoe.datasets import make_set_triplets
 
-from ._common import show, timed
-
-
-def megabytes(field: str) -> float:
-    lines = Path("/proc/self/status").read_text().splitlines()
-    return next(int(line.split()[1]) for line in lines if line.startswith(field)) / 1024
+from ._common import in_fresh_process, megabytes, show, timed
 
 
 def measure(scale: int) -> dict[str, float]:
@@ -34,9 +27,7 @@ def measure(scale: int) -> dict[str, float]:
 
 
 def main() -> None:
-    spawn = multiprocessing.get_context("spawn")
-    with ProcessPoolExecutor(1, spawn, max_tasks_per_child=1) as fresh_process:
-        small, large = fresh_process.map(measure, (1, 10))
+    small, large = (in_fresh_process(measure, scale) for scale in (1, 10))
     rows = [
         [
             name,

@@ -1,8 +1,6 @@
 """Held-out error on sets with default parameters, each beside a reference."""
 
-import re
 import warnings
-import zipfile
 from functools import partial
 
 import numpy as np
@@ -18,7 +16,7 @@ from sklearn_setoe import (
     SetOrdinalEmbedding,
     UnknownItemWarning,
 )
-from sklearn_setoe.datasets import fetch_food100, get_data_home, make_set_triplets
+from sklearn_setoe.datasets import fetch_food100, fetch_reuters, make_set_triplets
 
 from ._common import show
 
@@ -60,15 +58,11 @@ def new_simulated_sets(oracle: str, seed: int) -> list[float]:
 
 
 def reuters(seed: int) -> list[float]:
-    parts: dict[str, tuple[list, list]] = {"training": ([], []), "test": ([], [])}
-    with zipfile.ZipFile(get_data_home() / "reuters" / "reuters.zip") as archive:
-        for line in archive.read("reuters/cats.txt").decode().splitlines():
-            name, category, *_ = line.split()
-            text = archive.read(f"reuters/{name}").decode("latin-1")
-            sets, categories = parts[name.partition("/")[0]]
-            sets.append(set(re.findall("[a-z]{2,}", text.lower())))
-            categories.append(category)
-    (X, y), (new_X, new_y) = parts.values()
+    data = fetch_reuters(items="words")
+    X, new_X = (
+        [data.sets[i] for i in np.flatnonzero(m)] for m in (~data.is_test, data.is_test)
+    )
+    y, new_y = data.target[~data.is_test], data.target[data.is_test]
 
     embed = SetOrdinalEmbedding(dim=16, random_state=seed)
     ours = make_pipeline(embed, LogisticRegression(max_iter=1000)).fit(X, y)

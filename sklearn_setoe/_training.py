@@ -13,6 +13,7 @@ from ._records import Model, Solution, Solver
 _EXTRA_DIMS = 2
 _STAGE_ITER = 20
 _STAGE_TOL = 1e-4
+_NO_SPREAD = 1e-3  # a learned weight below this is dropped, and its cost with it
 _LEAST_SPREAD = 0.01  # 0 is stationary: answers that arrive later could not lift it
 
 
@@ -67,7 +68,10 @@ class Trainer:
         solver = self.settings.solver
         solver = replace(solver, max_iter=min(n_iter, solver.max_iter), tol=_STAGE_TOL)
         learn_spread = self.learns_spread and not hold_spread
-        return self.problem.solve(model, solver, self.rng, learn_spread=learn_spread).model
+        model = self.problem.solve(model, solver, self.rng, learn_spread=learn_spread).model
+        if learn_spread and model.spread_weight < _NO_SPREAD:
+            return replace(model, spread_weight=0.0)
+        return model
 
     def start(self, alpha: float, pooling: str) -> Model:
         """Return a new model: random for mini-batches, and for L-BFGS untangled.

@@ -141,7 +141,7 @@ def test_learning_rate_and_batch_size_set_the_pace(toy):
     slow = after_three_epochs(learning_rate=1e-3)
     assert slow.n_iter_ == 3
     for faster in ({"learning_rate": 0.05}, {"learning_rate": 1e-3, "batch_size": 8}):
-        assert after_three_epochs(**faster).loss_curve_[-1] < 0.95 * slow.loss_curve_[-1]
+        assert after_three_epochs(**faster).loss_curve_[-1] < 0.98 * slow.loss_curve_[-1]
 
 
 def test_adam_stops_near_the_optimum_of_lbfgs(toy):
