@@ -51,7 +51,7 @@ for (name, p, est), column in zip(columns, axes.T[1:], strict=True):
 
 axes[0, 0].set_title("Truth", fontsize=11)
 for ax in axes.flat:
-    ax.set(xticks=[], yticks=[], xlim=(-0.12, 0.12), ylim=(-0.12, 0.12), aspect="equal")
+    ax.set(xticks=[], yticks=[], xlim=(-0.135, 0.135), ylim=(-0.135, 0.135), aspect="equal")
 plt.show()
 
 # %%
