@@ -29,9 +29,7 @@ Rows = Iterator[list[Any]]
 warnings.simplefilter("ignore", UnknownItemWarning)
 
 
-def fitted(
-    name: str, *data: Any, dim: int = 2, epochs: int | None = None
-) -> tuple[Any, float]:
+def fitted(name: str, *data: Any, dim: int = 2, epochs: int | None = None) -> tuple[Any, float]:
     """Return a fitted model and its seconds. ``epochs`` cuts the paper's recipe short."""
     est = (CentroidBaseline if name == "CentroidBaseline" else SetOrdinalEmbedding)(dim)
     est.set_params(random_state=0, **(PAPER_PARAMS if name == "PAPER_PARAMS" else {}))
@@ -44,9 +42,7 @@ def fitted(
 
 def recovered(points: np.ndarray, classes: np.ndarray) -> str:
     folds = KFold(5, shuffle=True, random_state=0)
-    return (
-        f"{cross_val_score(KNeighborsClassifier(), points, classes, cv=folds).mean():.1%}"
-    )
+    return f"{cross_val_score(KNeighborsClassifier(), points, classes, cv=folds).mean():.1%}"
 
 
 def shapes() -> Rows:
@@ -91,9 +87,7 @@ def poker() -> Rows:
             cells, total = [], 0.0
             for p, c in games:
                 train, fresh = (
-                    datasets.make_poker(
-                        n, n_player_cards=p, n_community_cards=c, random_state=seed
-                    )
+                    datasets.make_poker(n, n_player_cards=p, n_community_cards=c, random_state=seed)
                     for seed, n in enumerate([n_deals, 50_000])
                 )
                 est, seconds = fitted(name, train.comparisons, dim=dim)

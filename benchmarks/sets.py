@@ -37,9 +37,7 @@ def new_dishes(seed: int) -> list[float]:
     food = fetch_food100()
     new = (np.random.default_rng(seed).permutation(90) < 18)[food.triplets]
     seen = ~new.any(axis=1)
-    train = Comparisons(
-        food.sets, food.triplets[seen], question=food.comparisons.question[seen]
-    )
+    train = Comparisons(food.sets, food.triplets[seen], question=food.comparisons.question[seen])
     asked = food.triplets[new[:, 0] & ~new[:, 1:].any(axis=1)]
     est = SetOrdinalEmbedding(dim=8, random_state=seed).fit(train)
 
@@ -50,18 +48,14 @@ def new_dishes(seed: int) -> list[float]:
 
 
 def new_simulated_sets(oracle: str, seed: int) -> list[float]:
-    data = make_set_triplets(
-        100, 1000, 160_000, oracle=oracle, random_state=seed
-    ).comparisons
+    data = make_set_triplets(100, 1000, 160_000, oracle=oracle, random_state=seed).comparisons
     old = data.triplets < 500
     return against_baseline(data[old.all(axis=1)], data[~old.any(axis=1)], seed)
 
 
 def reuters(seed: int) -> list[float]:
     data = fetch_reuters(items="words")
-    X, new_X = (
-        [data.sets[i] for i in np.flatnonzero(m)] for m in (~data.is_test, data.is_test)
-    )
+    X, new_X = ([data.sets[i] for i in np.flatnonzero(m)] for m in (~data.is_test, data.is_test))
     y, new_y = data.target[~data.is_test], data.target[data.is_test]
 
     embed = SetOrdinalEmbedding(dim=16, random_state=seed)

@@ -34,9 +34,7 @@ def material(seed: int) -> Split:
 
 
 def simulated(seed: int, noise: float) -> Split:
-    data = make_set_triplets(
-        1000, 1000, 105_000, set_size=1, noise=noise, random_state=seed
-    )
+    data = make_set_triplets(1000, 1000, 105_000, set_size=1, noise=noise, random_state=seed)
     return data.comparisons[:55_000], data.comparisons[55_000:]
 
 
@@ -63,9 +61,7 @@ def soe(python: Path, train: Comparisons, dim: int, seed: int) -> tuple[np.ndarr
         rows, out = Path(folder, "rows.npy"), Path(folder, "out.npz")
         np.save(rows, ordered(train))
         worker = Path(__file__).with_name("_cblearn_worker.py")
-        subprocess.run(
-            [python, "-W", "ignore", worker, rows, str(dim), str(seed), out], check=True
-        )
+        subprocess.run([python, "-W", "ignore", worker, rows, str(dim), str(seed), out], check=True)
         with np.load(out) as result:
             return result["embedding"], float(result["seconds"])
 
@@ -94,9 +90,7 @@ def main() -> None:
             runs.append([error(est.embedding_, test), error(embedding, test), ours, theirs])
         our_error, their_error, ours, theirs = np.mean(runs, axis=0)
         errors = [f"{our_error:.4f}", f"{their_error:.4f}"]
-        table.append(
-            [name, *errors, f"{ours:.2f}", f"{theirs:.1f}", f"{theirs / ours:.0f}"]
-        )
+        table.append([name, *errors, f"{ours:.2f}", f"{theirs:.1f}", f"{theirs / ours:.0f}"])
     show(["Data", "Our error", "SOE's", "Our seconds", "SOE's", "Times faster"], table)
 
 

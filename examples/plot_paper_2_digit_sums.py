@@ -35,9 +35,7 @@ for (name, est), row in zip(models.items(), axes, strict=True):
     line = f"{name:18}"
     for (k, data), ax in zip(studies.items(), row, strict=True):
         vectors = est.fit(data.comparisons).embedding_
-        line += (
-            f"{cross_val_score(KNeighborsClassifier(), vectors, data.digits).mean():8.1%}"
-        )
+        line += f"{cross_val_score(KNeighborsClassifier(), vectors, data.digits).mean():8.1%}"
         dots = ax.scatter(*vectors.T, c=data.digits, s=6, cmap="turbo", vmin=-0.5, vmax=9.5)
         ax.set(xticks=[], yticks=[], title=f"up to {k}, pooled by the {est.pooling_}")
         ax.set_aspect("equal", adjustable="datalim")
@@ -46,5 +44,6 @@ fig.colorbar(dots, ax=axes, ticks=range(10), label="digit", shrink=0.6)
 plt.show()
 
 # %%
-# A sum grows with the size of its set and a mean does not, so only sum pooling can
-# put the digits on a line. The defaults find that on held-out answers.
+# A sum grows with the size of its set and a mean does not, so among sets of many sizes
+# only sum pooling can put the digits on a line. The defaults find that on held-out
+# answers.

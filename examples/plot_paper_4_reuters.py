@@ -56,9 +56,7 @@ for (name, est), ax in zip(models.items(), axes, strict=True):
     print(f"{name:18}{share:7.1%} recovered")
     for category in common:
         ax.scatter(*points[target == category].T, s=10, label=category)
-    ax.scatter(
-        *points[~np.isin(target, common)].T, s=6, c="silver", label="others", zorder=0
-    )
+    ax.scatter(*points[~np.isin(target, common)].T, s=6, c="silver", label="others", zorder=0)
     ax.set(xticks=[], yticks=[], title=f"{name}: {share:.1%}")
     ax.set_aspect("equal", adjustable="datalim")
 fig.legend(*axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=8)

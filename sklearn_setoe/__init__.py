@@ -1,9 +1,14 @@
 """Ordinal embedding from comparisons between sets, for scikit-learn."""
 
+from importlib import import_module
+from types import ModuleType
+
 from . import datasets, metrics
 from ._estimators import PAPER_PARAMS, CentroidBaseline, SetOrdinalEmbedding
 from ._input.comparisons import Comparisons
+from ._input.graph import UnconnectedWarning
 from ._input.items import UnknownItemWarning
+from ._input.summary import Summary
 
 __version__ = "0.1.0"
 
@@ -12,7 +17,16 @@ __all__ = [
     "CentroidBaseline",
     "Comparisons",
     "SetOrdinalEmbedding",
+    "Summary",
+    "UnconnectedWarning",
     "UnknownItemWarning",
     "datasets",
     "metrics",
 ]
+
+
+def __getattr__(name: str) -> ModuleType:
+    """Import ``io`` on first use, because it needs pandas."""
+    if name == "io":
+        return import_module(".io", __name__)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

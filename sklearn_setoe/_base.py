@@ -18,6 +18,7 @@ from sklearn.utils.validation import check_is_fitted
 from ._backend import describe_sets, distance_gaps
 from ._input.comparisons import Comparisons
 from ._input.forms import read_call
+from ._input.graph import UnconnectedWarning, part_sizes
 from ._input.items import Items, UnknownItemWarning
 from ._input.sets import Layout, Sets, read_sets, singletons
 from ._input.targets import Targets
@@ -62,7 +63,7 @@ class BaseSetEmbedding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEs
             The sets, in any form of :ref:`sets`. None makes each item its own set.
         y : array-like of shape (n_triplets, 3) or (n_sets,), default=None
             Triplets (I, J, K) of row numbers of ``X``, or targets from which
-            triplets are drawn.
+            triplets are drawn. Rows of four compare the pair I-J with K-L.
         labels : array-like of shape (n_triplets,), default=None
             +1 or True where J is closer to I than K is, -1 or False where K is
             closer, 0 for a tie. By default each row is anchor, closer, farther.
@@ -88,19 +89,26 @@ class BaseSetEmbedding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEs
         items = (self._items if warm else Items()).extended(sets)
         rng = local_generator(self.random_state)
 
-        by_set = isinstance(said, Targets)
         answers = said.draw(rng) if isinstance(said, Targets) else said._answers(ties=True)
+        membership = items.membership(sets)
         solution = fit_model(
-            items.membership(sets),
+            membership,
             answers,
             settings,
             rng,
-            by_set=by_set,
             previous=self._model if warm else None,
         )
         settings.report(
             f"objective {solution.curve[-1]:.6g} after {len(solution.curve)} iterations"
         )
+        if len(parts := part_sizes(membership, answers.rows)) > 1:
+            warnings.warn(
+                f"The answers fall into {len(parts)} parts that none of them connects, of "
+                f"{reprlib.repr(parts)} items. Where the parts lie relative to each other "
+                "means nothing: ask questions that mix them.",
+                UnconnectedWarning,
+                stacklevel=2,
+            )
         if not solution.converged:
             warnings.warn(
                 f"{type(self).__name__} had not converged after max_iter="
@@ -233,7 +241,7 @@ class BaseSetEmbedding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEs
         """Estimate the probability that J is called closer in (I, J, K).
 
         It is ``sigmoid((D_IK - D_IJ) / T)``. The temperature ``T`` is fitted on
-        the answers that :meth:`fit` held out.
+        the answers that :meth:`fit` held out; see :doc:`/model`.
 
         Parameters
         ----------
@@ -353,9 +361,7 @@ class BaseSetEmbedding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEs
                 f"{width} features as input. For sets of other sizes, pass lists."
             )
         names = getattr(self, "feature_names_in_", None)
-        if not (
-            names is None or sets.columns is None or np.array_equal(names, sets.columns)
-        ):
+        if not (names is None or sets.columns is None or np.array_equal(names, sets.columns)):
             raise ValueError(
                 "The feature names should match those that were passed during fit. "
                 "Pass X[estimator.feature_names_in_]."

@@ -12,11 +12,13 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.special import expit
 
+from ._input.keys import pair_keys, scramble, set_keys, shown_keys
 from ._records import Answers, Array
 
 _SHARE = 0.1
 _SMALL_SHARE = 0.2  # of a study with few answers, whose tenth says too little
 _ENOUGH = 500
+_PAIRS_SHARE = 1 - (1 - _SHARE) ** 2
 MOST_HELD_OUT = 30_000  # more held-out answers would not change a choice
 
 
@@ -28,67 +30,51 @@ class Split(NamedTuple):
     test_units: Array
 
 
-def _split(
-    membership: csr_array, train: Answers, test: Answers, keys: Array
-) -> Split | None:
+def _split(membership: csr_array, train: Answers, test: Answers, keys: Array) -> Split | None:
     if len(test) == 0 or not train.touch_an_item(membership):
         return None
     return Split(train, test, np.unique(keys, return_inverse=True)[1])
 
 
-def hold_out(
-    membership: csr_array, answers: Answers, rng: np.random.Generator, *, by_set: bool
-) -> Split | None:
-    """Hold out whole sets or whole questions; None if there are too few."""
-    if by_set and (split := _split_sets(membership, answers, rng)):
+def hold_out(membership: csr_array, answers: Answers, rng: np.random.Generator) -> Split | None:
+    """Hold out whole sets, rated pairs or questions; None if there are too few."""
+    if answers.unit == "set" and (split := _split_sets(membership, answers, rng)):
         return split
-    keys = question_keys(membership, answers, rng)
-    share = min(
-        max(_SHARE, min(_SMALL_SHARE, _ENOUGH / len(keys))), MOST_HELD_OUT / len(keys)
-    )
+    item_keys = rng.integers(2**64, size=membership.shape[1], dtype=np.uint64)
+    of_sets = set_keys(membership, item_keys)
+    if answers.unit == "pair":
+        # A comparison is held out as soon as either of its pairs is.
+        keys, share = np.minimum(*pair_keys(of_sets, answers.rows)), _PAIRS_SHARE
+    else:
+        keys = _question_keys(of_sets, answers)
+        share = min(max(_SHARE, min(_SMALL_SHARE, _ENOUGH / len(keys))), MOST_HELD_OUT / len(keys))
     n_test = int(share * len(keys))
     test = keys < np.partition(keys, n_test)[n_test]
     return _split(membership, answers.select(~test), answers.select(test), keys[test])
 
 
-def _split_sets(
-    membership: csr_array, answers: Answers, rng: np.random.Generator
-) -> Split | None:
+def _split_sets(membership: csr_array, answers: Answers, rng: np.random.Generator) -> Split | None:
     """Hold out the answers about some sets, if their items occur in other sets."""
     n_sets = membership.shape[0]
-    held = rng.permutation(n_sets) < max(
-        1, min(_SHARE, MOST_HELD_OUT / len(answers)) * n_sets
-    )
+    held = rng.permutation(n_sets) < max(1, min(_SHARE, MOST_HELD_OUT / len(answers)) * n_sets)
     train = answers.select(np.asarray(~held[answers.rows].any(axis=1)))
     trained = np.bincount(train.rows.ravel(), minlength=n_sets)
     placed = membership @ (trained @ membership) > 0
     test = answers.select(held[answers.rows[:, 0]] & placed[answers.rows].all(axis=1))
-    return (
-        _split(membership, train, test, test.rows[:, 0])
-        if placed[held].mean() >= 0.5
-        else None
-    )
+    return _split(membership, train, test, test.rows[:, 0]) if placed[held].mean() >= 0.5 else None
 
 
-def question_keys(
-    membership: csr_array, answers: Answers, rng: np.random.Generator
-) -> Array:
+def _question_keys(of_sets: Array, answers: Answers) -> Array:
     """Give each answer a random key, which it shares with all of its unit.
 
     A unit is all questions on the same sets, whatever their order or answer.
     """
-    item_keys = rng.integers(2**64, size=membership.shape[1], dtype=np.uint64)
-    set_keys = _scramble(membership.astype(bool).astype(np.uint64) @ item_keys)
     question = answers.question
     if question is None or np.bincount(question).max() == 1:
         question = _runs_of_one_anchor(answers.rows[:, 0])
     if question is None:
-        return _scramble(set_keys[answers.rows.T].sum(axis=0))
-    shown = csr_array(
-        (np.ones(answers.rows.size, bool), (np.repeat(question, 3), answers.rows.ravel())),
-        shape=(question.max() + 1, len(set_keys)),
-    )
-    return np.asarray(_scramble(shown.astype(np.uint64) @ set_keys)[question])
+        return scramble(of_sets[answers.rows.T].sum(axis=0))
+    return np.asarray(shown_keys(of_sets, answers.rows, question)[question])
 
 
 def _runs_of_one_anchor(anchors: Array) -> Array | None:
@@ -102,12 +88,6 @@ def _runs_of_one_anchor(anchors: Array) -> Array | None:
     by_chance = np.square(counts / len(anchors)).sum()
     longer_than_chance = n_runs < 0.8 * (1 - by_chance) * len(anchors)
     return run if longer_than_chance and n_runs > 1.1 * np.count_nonzero(counts) else None
-
-
-def _scramble(keys: Array) -> Array:
-    """Hash 64-bit keys, so that sums of hashes tell their terms apart."""
-    keys = (keys ^ (keys >> np.uint64(32))) * np.uint64(0x9E3779B97F4A7C15)
-    return np.asarray((keys ^ (keys >> np.uint64(29))) * np.uint64(0x9E3779B97F4A7C15))
 
 
 def calibrate(gaps: Array, weights: Array) -> tuple[float, Array]:

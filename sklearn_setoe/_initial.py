@@ -33,9 +33,7 @@ def initialised(
 
     def draw_network(name: str, n_inputs: int) -> None:
         if f"{name}.w1" not in extra:
-            for layer, shape in enumerate(
-                [(n_inputs, hidden_size), (hidden_size, model.dim)], 1
-            ):
+            for layer, shape in enumerate([(n_inputs, hidden_size), (hidden_size, model.dim)], 1):
                 extra[f"{name}.w{layer}"], extra[f"{name}.b{layer}"] = _layer(shape, rng)
 
     if model.encoder == "mlp":

@@ -40,9 +40,7 @@ def whole(low: int, high: float = math.inf) -> Rule:
     span = f"of {low} or more" if high == math.inf else f"from {low} to {high}"
     return Rule(
         (),
-        lambda v: (
-            isinstance(v, Integral) and not isinstance(v, bool) and low <= int(v) <= high
-        ),
+        lambda v: isinstance(v, Integral) and not isinstance(v, bool) and low <= int(v) <= high,
         f"an integer {span}",
     )
 
@@ -51,9 +49,7 @@ def amount(*options: str | None) -> Rule:
     """Accept ``options``, and finite numbers that are not negative."""
     return Rule(
         options,
-        lambda v: (
-            isinstance(v, Real) and not isinstance(v, bool) and 0 <= float(v) < math.inf
-        ),
+        lambda v: isinstance(v, Real) and not isinstance(v, bool) and 0 <= float(v) < math.inf,
         "a finite number of 0 or more",
     )
 
@@ -79,9 +75,7 @@ RULES = {
     "max_iter": whole(1),
     "tol": amount(),
     "n_init": whole(1),
-    "n_jobs": Rule(
-        (None,), lambda v: isinstance(v, Integral) and v != 0, "a nonzero integer"
-    ),
+    "n_jobs": Rule((None,), lambda v: isinstance(v, Integral) and v != 0, "a nonzero integer"),
     "warm_start": Rule((), lambda v: isinstance(v, bool | np.bool_), "True or False"),
     "verbose": Rule((), lambda v: isinstance(v, Integral), "an integer"),
 }

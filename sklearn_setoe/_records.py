@@ -13,6 +13,7 @@ Array = NDArray[Any]
 
 # The parameters that have a row for each item. All others are shared by the items.
 PER_ITEM = ("embedding", "codes", "item_sigma")
+COMPARISONS_PER_RATING = 30
 
 
 @dataclass(frozen=True)
@@ -21,17 +22,22 @@ class Answers:
 
     Attributes
     ----------
-    rows : ndarray of shape (n_answers, 3)
-        Anchor, closer and farther set, as row numbers of a membership matrix.
+    rows : ndarray of shape (n_answers, 3) or (n_answers, 4)
+        Anchor, closer and farther set, or the closer and the farther pair, as row
+        numbers of a membership matrix.
     weights : ndarray of shape (n_answers,) or None
         Positive weights. None means that all are 1.
     question : ndarray of shape (n_answers,) or None
         Number of the question behind each row. None means that it is unknown.
+    unit : {"question", "set", "pair"}
+        What was observed, and so must be held out whole: questions, the sets'
+        targets, or the pairs' ratings.
     """
 
     rows: Array
     weights: Array | None = None
     question: Array | None = None
+    unit: str = "question"
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -44,9 +50,7 @@ class Answers:
         """Drop the rows that weigh 0, and refuse to go on with none."""
         kept = self if self.weights is None else self.select(self.weights > 0)
         if len(kept) == 0:
-            raise ValueError(
-                "No answer is left: there are none, or all are ties or weigh 0."
-            )
+            raise ValueError("No answer is left: there are none, or all are ties or weigh 0.")
         return kept
 
     def take(self, positions: Array) -> Answers:
@@ -54,11 +58,23 @@ class Answers:
             self.rows.take(positions, axis=0),
             None if self.weights is None else self.weights[positions],
             None if self.question is None else self.question[positions],
+            self.unit,
         )
 
     def error(self, gaps: Array) -> float:
         """Return the weighted share of answers whose ``D_IK - D_IJ`` is not positive."""
         return float(np.average(gaps <= 0, weights=self.weights))
+
+    def redundancy(self) -> float:
+        """Say how far the rows overstate the evidence.
+
+        A rating can be compared with every other, but says no more than about
+        ``COMPARISONS_PER_RATING`` independent answers would.
+        """
+        if self.unit != "pair" or self.question is None:
+            return 1.0
+        n_ratings = int(np.count_nonzero(np.bincount(self.question)))
+        return max(1.0, len(self) / n_ratings / COMPARISONS_PER_RATING)
 
     def touch_an_item(self, membership: csr_array) -> bool:
         """Whether any set that is asked about has a member."""
@@ -68,7 +84,7 @@ class Answers:
     def compact(self, n_sets: int) -> tuple[Array, Answers]:
         """Return the sets that are asked about, and answers that index those."""
         asked, rows = renumber(self.rows, n_sets)
-        return asked, Answers(rows, self.weights, self.question)
+        return asked, replace(self, rows=rows)
 
 
 @dataclass(frozen=True)
@@ -139,9 +155,7 @@ class Model:
         known[items] = True
         weight = abs(float(arrays.pop("spread_weight", self.spread_weight)))
         embedding = arrays.pop("embedding")
-        return replace(
-            self, embedding=embedding, known=known, spread_weight=weight, extra=arrays
-        )
+        return replace(self, embedding=embedding, known=known, spread_weight=weight, extra=arrays)
 
 
 @dataclass(frozen=True)
@@ -162,6 +176,11 @@ class Solution:
     model: Model
     curve: list[float]
     converged: bool
+
+
+def pair_columns(rows: Any) -> list[int]:
+    """Return the columns of the near pair, then of the far pair, in rows of 3 or 4."""
+    return [0, 1, 0, 2] if rows.shape[1] == 3 else [0, 1, 2, 3]
 
 
 def renumber(indices: Array, size: int) -> tuple[Array, Array]:

@@ -85,11 +85,7 @@ class Trainer:
         if self.settings.solver.name == "lbfgs":
             model = self._untangled(model)
         model = self._complete(model)
-        return (
-            self.improve(model, _STAGE_ITER, hold_spread=True)
-            if self.learns_spread
-            else model
-        )
+        return self.improve(model, _STAGE_ITER, hold_spread=True) if self.learns_spread else model
 
     def resume(self, previous: Model) -> Model:
         """Return ``previous`` under the present settings, with room for new items."""
@@ -149,9 +145,7 @@ class Trainer:
         vectors = model.embedding[items]
         centred = vectors - vectors.mean(axis=0)
         axes = np.linalg.eigh(np.einsum("ni,nj->ij", centred, centred))[1][:, ::-1][:, :dim]
-        outputs = {
-            k: model.extra[k] for k in ("encoder.w2", "encoder.b2") if k in model.extra
-        }
+        outputs = {k: model.extra[k] for k in ("encoder.w2", "encoder.b2") if k in model.extra}
         turned = {
             name: np.einsum("...i,ij->...j", values, axes)
             for name, values in (outputs | {"embedding": vectors}).items()

@@ -129,7 +129,7 @@ def _first_model(trainer: Trainer, pooling: str) -> Model:
     if alpha is None:
         # Among sets of this size, the sum then starts as the very same model as the mean.
         size = float(problem.totals.mean()) if pooling == "sum" else 1.0
-        alpha = _MIDDLE_ALPHA * size**2 * problem.mean_weight
+        alpha = _MIDDLE_ALPHA * size**2 * problem.mean_weight * problem.redundancy
     return trainer.start(alpha, pooling)
 
 
@@ -139,10 +139,9 @@ def fit_model(
     settings: Settings,
     rng: np.random.Generator,
     *,
-    by_set: bool,
     previous: Model | None,
 ) -> Solution:
-    """Fit all ``answers``. ``by_set`` says that whole sets are the unit to hold out."""
+    """Fit all ``answers``."""
     if not answers.touch_an_item(membership):
         raise ValueError("All the sets that are compared are empty. Pass their items.")
     if previous is not None:
@@ -154,9 +153,9 @@ def fit_model(
     # alone. Mini-batches run one only when there is something to choose.
     tuned = None
     searches = settings.solver.name == "lbfgs" or None in (settings.alpha, settings.pooling)
-    if searches and (split := hold_out(membership, answers, rng, by_set=by_set)):
+    if searches and (split := hold_out(membership, answers, rng)):
         search = _Search(membership, split, settings.device, rng)
-        tuned, settings, _ = search.run(settings, prefer_centroids=by_set)
+        tuned, settings, _ = search.run(settings, prefer_centroids=answers.unit == "set")
         settings = replace(settings, alpha=tuned.alpha, pooling=tuned.pooling)
         del search, split
 

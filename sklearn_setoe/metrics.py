@@ -7,15 +7,27 @@ from typing import Any
 
 import numpy as np
 from scipy.spatial import procrustes
+from sklearn.pipeline import Pipeline
 from sklearn.utils import check_array
+from sklearn.utils.validation import check_is_fitted
 
 from ._backend import table_gaps
+from ._base import BaseSetEmbedding
 from ._input.comparisons import Comparisons
+from ._input.keys import first_of_each, scramble
+from ._input.responses import whole_responses
 from ._input.sets import singletons
 from ._parameters import amount, whole
-from ._records import Array
+from ._records import Answers, Array
 
-__all__ = ["procrustes_distance", "triplet_budget", "triplet_error", "wasserstein_distance"]
+__all__ = [
+    "choice_accuracy",
+    "noise_ceiling",
+    "procrustes_distance",
+    "triplet_budget",
+    "triplet_error",
+    "wasserstein_distance",
+]
 
 
 def triplet_error(
@@ -49,19 +61,111 @@ def triplet_error(
     >>> triplet_error([[0], [1], [3]], [[0, 1, 2], [2, 0, 1]])
     0.5
     """
-    points = check_array(embedding, dtype=np.float64, input_name="embedding")
-    data = triplets
-    if not isinstance(data, Comparisons):
-        data = Comparisons(singletons(len(points)), triplets, labels)
+    if not isinstance(triplets, Comparisons):
+        triplets = Comparisons(singletons(len(embedding)), triplets, labels)
     elif labels is not None:
         raise ValueError("triplets is a Comparisons, which carries its own. Drop labels.")
-    elif data.triplets.max(initial=0) >= len(points):
+    answers: Answers = triplets._answers(ties=False, sample_weight=sample_weight)
+    return answers.error(_euclidean_gaps(embedding, answers.rows))
+
+
+def _euclidean_gaps(embedding: Any, rows: Array) -> Array:
+    points = check_array(embedding, dtype=np.float64, input_name="embedding")
+    if rows.max() >= len(points):
         raise ValueError(
-            f"embedding has {len(points)} rows, but triplets asks about set "
-            f"{data.triplets.max()}. Pass one row for each set, as transform gives them."
+            f"embedding has {len(points)} rows, but set {rows.max()} is asked about. Pass "
+            "one row for each set, as transform gives them."
         )
-    answers = data._answers(ties=False, sample_weight=sample_weight)
-    return answers.error(table_gaps(points, answers.rows))
+    return table_gaps(points, rows)
+
+
+def choice_accuracy(estimator: Any, comparisons: Comparisons, y: None = None) -> float:
+    """Compute the share of whole questions that are predicted right.
+
+    A question is right if all its triplets are. For an odd one out of three this is
+    the figure that papers report, and guessing gives a third. Each vote of
+    :meth:`~sklearn_setoe.Comparisons.from_votes` counts as one question. Ties are
+    left out. The function can be passed as ``scoring=``.
+
+    Parameters
+    ----------
+    estimator : fitted estimator, or array-like of shape (n_sets, dim)
+        The model, or a point for each set.
+    comparisons : Comparisons
+        The questions and their answers.
+    y : None
+        Ignored.
+
+    Returns
+    -------
+    float
+        From 0 to 1.
+
+    Examples
+    --------
+    >>> from sklearn_setoe import Comparisons
+    >>> from sklearn_setoe.metrics import choice_accuracy
+    >>> data = Comparisons.from_odd_one_out(None, [[0, 1, 2], [0, 1, 2]], choice=[2, 0])
+    >>> choice_accuracy([[0], [1], [5]], data)
+    0.5
+    """
+    answers, weights, _, _ = whole_responses(comparisons)
+    estimator = getattr(estimator, "best_estimator_", estimator)
+    if isinstance(estimator, Pipeline) and len(estimator) == 1:
+        estimator = estimator[0]
+    if isinstance(estimator, BaseSetEmbedding):
+        check_is_fitted(estimator)
+        gaps = estimator._gaps(comparisons._sets, answers.rows)
+    else:
+        gaps = _euclidean_gaps(estimator, answers.rows)
+    n_wrong = np.bincount(np.asarray(answers.question), gaps <= 0)
+    return float(np.average(n_wrong == 0, weights=weights))
+
+
+def noise_ceiling(comparisons: Comparisons) -> float:
+    """Estimate the best :func:`choice_accuracy` that people's disagreement allows.
+
+    Each response to a repeated question is predicted by the most common of the
+    *other* responses, with even ones sharing the credit, so no vote judges itself.
+    With few repeats those others are a noisy guide, so the estimate errs low, and a
+    model may pass it. Whole-number weights count as so many votes.
+
+    Parameters
+    ----------
+    comparisons : Comparisons
+        Answers, among which some questions were asked more than once.
+
+    Returns
+    -------
+    float
+        From 0 to 1, over the repeated questions alone.
+
+    Examples
+    --------
+    >>> from sklearn_setoe import Comparisons
+    >>> from sklearn_setoe.metrics import noise_ceiling
+    >>> noise_ceiling(Comparisons.from_votes(None, [[0, 1, 2]], [[3, 1]]))
+    0.75
+    """
+    _, weights, asked, said = whole_responses(comparisons)
+    votes = weights if (weights % 1 == 0).all() else np.ones(len(weights))
+    first, option = first_of_each(said + scramble(asked))
+    question = first_of_each(asked[first])[1]
+    count, weight = np.bincount(option, votes), np.bincount(option, weights)
+    repeated = np.bincount(question, count)[question] > 1
+    if not repeated.any():
+        raise ValueError("No question was answered twice, so no noise ceiling can be estimated.")
+
+    def highest(values: Array) -> Array:
+        top = np.zeros(question.max() + 1)
+        np.maximum.at(top, question, values)
+        return np.asarray(top[question])
+
+    # Only a lone leader can still lead, or draw level, without one of its votes.
+    leads = count == highest(count)
+    alone = leads & (np.bincount(question, leads)[question] == 1)
+    level = np.bincount(question, count == highest(count) - 1)[question]
+    return float(np.average((alone / (1 + level))[repeated], weights=weight[repeated]))
 
 
 def procrustes_distance(truth: Any, embedding: Any) -> float:
@@ -137,11 +241,7 @@ def wasserstein_distance(
             "four the same last axis; of a covariance matrix, pass the diagonal."
         )
     mu, var, other_mu, other_var = arrays
-    if (
-        not all(np.isfinite(a).all() for a in arrays)
-        or (var < 0).any()
-        or (other_var < 0).any()
-    ):
+    if not all(np.isfinite(a).all() for a in arrays) or (var < 0).any() or (other_var < 0).any():
         raise ValueError("The means and variances must be finite, and variances 0 or more.")
     squares = np.square(mu - other_mu) + np.square(np.sqrt(var) - np.sqrt(other_var))
     distances: Array | float = np.sqrt(squares.sum(axis=-1))

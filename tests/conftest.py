@@ -3,7 +3,14 @@ import numpy as np
 import pytest
 
 from sklearn_setoe import SetOrdinalEmbedding
-from sklearn_setoe.datasets import fetch_food100, fetch_reuters, make_set_triplets
+from sklearn_setoe.datasets import (
+    fetch_alien_eggs,
+    fetch_food100,
+    fetch_material,
+    fetch_odour,
+    fetch_reuters,
+    make_set_triplets,
+)
 
 hypothesis.settings.register_profile(
     "seeded", derandomize=True, max_examples=30, deadline=None, database=None
@@ -46,3 +53,18 @@ def food():
 @pytest.fixture(scope="session")
 def reuters():
     return if_at_home(fetch_reuters)
+
+
+@pytest.fixture(scope="session")
+def odour():
+    return if_at_home(fetch_odour)
+
+
+@pytest.fixture(scope="session")
+def material():
+    return if_at_home(fetch_material)
+
+
+@pytest.fixture(scope="session")
+def eggs():
+    return if_at_home(fetch_alien_eggs)

@@ -9,9 +9,7 @@ from sklearn_setoe.datasets import make_set_triplets
 
 
 def errors_on_new_sets(oracle, seed):
-    data = make_set_triplets(
-        100, 1000, 160_000, oracle=oracle, random_state=seed
-    ).comparisons
+    data = make_set_triplets(100, 1000, 160_000, oracle=oracle, random_state=seed).comparisons
     train, test = data[(data.triplets < 500).all(1)], data[(data.triplets >= 500).all(1)]
     return [
         cls(random_state=seed).fit(train).triplet_error(test)
@@ -43,3 +41,20 @@ def test_new_dishes_are_placed_by_their_ingredients(food):
     est.fit(food.sets, food.triplets[~new.any(axis=1)])
     asked = food.triplets[new[:, 0] & ~new[:, 1:].any(axis=1)]
     assert est.triplet_error(food.sets, asked) <= 0.28
+
+
+def test_material_majority_answers(material):
+    est = SetOrdinalEmbedding(dim=10, random_state=0).fit(material.train)
+    told = material.comparisons.metadata
+    assert est.score(None, material.triplets[told["is_test"] & ~told["is_tied"]]) >= 0.875
+
+
+@pytest.mark.filterwarnings("ignore::sklearn_setoe.UnknownItemWarning")
+def test_odour_distances_on_the_published_folds(odour):
+    found = []
+    for fold in range(5):
+        test = odour.fold == fold
+        est = SetOrdinalEmbedding(dim=16, random_state=0).fit(odour.comparisons[~test])
+        predicted = est.pairwise_distances(odour.sets)[tuple(odour.pairs[test].T)]
+        found.append(np.corrcoef(predicted, odour.distances[test])[0, 1])
+    assert np.mean(found) >= 0.75

@@ -38,15 +38,11 @@ def evaluate(model, membership, answers, device="cpu", whole=None):
     """Return the objective, and its gradients with a row for every item."""
     batch = Batch(csr_array(membership), answers, device, whole)
     arrays = model.parameters(batch.items, spread=model.spread_weight != 0)
-    params = {
-        k: torch.tensor(v, dtype=torch.float32, device=device) for k, v in arrays.items()
-    }
+    params = {k: torch.tensor(v, dtype=torch.float32, device=device) for k, v in arrays.items()}
     value, gradients = batch.evaluate(model, params)
     gradients = {name: gradient.cpu().numpy() for name, gradient in gradients.items()}
     spread_out = np.eye(len(model.embedding))[:, batch.items]
-    return value.item(), {
-        k: spread_out @ v if k in PER_ITEM else v for k, v in gradients.items()
-    }
+    return value.item(), {k: spread_out @ v if k in PER_ITEM else v for k, v in gradients.items()}
 
 
 def with_parts(model, encoder, variance):
@@ -66,15 +62,10 @@ def with_parts(model, encoder, variance):
 def by_autograd(model, membership, answers):
     """The objective as the docs write it, one set and one answer at a time."""
     arrays = model.parameters(slice(None), spread=model.spread_weight != 0)
-    p = {
-        k: torch.tensor(v.astype(float), requires_grad=k != "codes")
-        for k, v in arrays.items()
-    }
+    p = {k: torch.tensor(v.astype(float), requires_grad=k != "codes") for k, v in arrays.items()}
 
     def network(name, x):
-        return (x @ p[f"{name}.w1"] + p[f"{name}.b1"]).relu() @ p[f"{name}.w2"] + p[
-            f"{name}.b2"
-        ]
+        return (x @ p[f"{name}.w1"] + p[f"{name}.b1"]).relu() @ p[f"{name}.w2"] + p[f"{name}.b2"]
 
     def root(x):
         return (x + SMOOTHING**2).sqrt()
@@ -95,9 +86,7 @@ def by_autograd(model, membership, answers):
             sigma = pool(root(p["item_sigma"] ** 2), weights)
         else:
             sigma = weight.abs() * root(shares @ (vectors - shares @ vectors) ** 2)
-        features.append(
-            torch.cat([mu, sigma.clamp(max=(model.max_variance or np.inf) ** 0.5)])
-        )
+        features.append(torch.cat([mu, sigma.clamp(max=(model.max_variance or np.inf) ** 0.5)]))
     i, j, k = torch.stack(features)[torch.tensor(answers.rows.T).long()]
     near, far = ((i - j) ** 2).sum(1), ((i - k) ** 2).sum(1)
     if model.loss == "hinge":
@@ -165,13 +154,9 @@ def test_gradient_is_autograd_of_the_formula(ragged, device, loss, pooling, weig
 @pytest.mark.parametrize("encoder", ["table", "mlp"])
 @pytest.mark.parametrize("variance", ["empirical", "network", "item"])
 @pytest.mark.parametrize(("pooling", "bound"), [("mean", 0.3), ("sum", None)])
-def test_gradient_of_each_encoder_and_variance(
-    ragged, device, encoder, variance, pooling, bound
-):
+def test_gradient_of_each_encoder_and_variance(ragged, device, encoder, variance, pooling, bound):
     embedding, membership, answers = ragged
-    model = model_of(
-        embedding, pooling=pooling, max_variance=bound, spread_weight=1, alpha=3
-    )
+    model = model_of(embedding, pooling=pooling, max_variance=bound, spread_weight=1, alpha=3)
     args = with_parts(model, encoder, variance), membership, answers
     assert_same(evaluate(*args, device), by_autograd(*args))
 
@@ -203,6 +188,14 @@ def test_a_mini_batch_holds_only_its_own_items():
     tracemalloc.stop()
     assert batch.items.tolist() == [10, 11, 140, 141, 199_998, 199_999]
     assert peak < n / 2
+
+
+@pytest.mark.parametrize("device", DEVICES)
+def test_a_triplet_is_a_row_of_four(ragged, device):
+    embedding, membership, answers = ragged
+    model, four = model_of(embedding, spread_weight=0.7), answers.rows[:, [1, 0, 2, 0]]
+    found = evaluate(model, membership, replace(answers, rows=four), device)
+    assert_same(found, by_autograd(model, membership, answers))
 
 
 def test_blocks_and_chunks_change_nothing(ragged, monkeypatch):

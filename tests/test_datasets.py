@@ -1,19 +1,28 @@
 import hashlib
+import io
 import json
 import runpy
 import sys
 import threading
 import zipfile
+from dataclasses import replace
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from sklearn_setoe.datasets import (
+    _alien_eggs,
     _food100,
+    _material,
+    _odour,
     _reuters,
+    fetch_alien_eggs,
     fetch_food100,
+    fetch_material,
+    fetch_odour,
     fetch_reuters,
     get_data_home,
 )
@@ -58,26 +67,30 @@ UPSTREAM = {
 
 @pytest.fixture
 def upstream(tmp_path, monkeypatch):
-    """A folder in the upstream form, served on loopback in the place of the real one."""
-    root, lines = tmp_path / "upstream", []
-    (root / "raw-json").mkdir(parents=True)
-    for name, content in UPSTREAM.items():
-        (root / name).write_text(json.dumps(content))
-        lines.append(f"{hashlib.sha256((root / name).read_bytes()).hexdigest()}  {name}")
-    (tmp_path / "sums").write_text("\n".join(lines))
+    """Publish files on loopback, in the place of a data set's real source."""
+    root = tmp_path / "upstream"
     handler = partial(SimpleHTTPRequestHandler, directory=root)
+    monkeypatch.setenv("SETOE_DATA", str(tmp_path / "home"))
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+
+    def publish(module, files, *, changed=False):
+        pins = {}
+        for name, content in files.items():
+            content = content if isinstance(content, bytes) else json.dumps(content).encode()
+            (root / name).parent.mkdir(parents=True, exist_ok=True)
+            (root / name).write_bytes(content + b" " * changed)
+            pins[name] = hashlib.sha256(content).hexdigest()
+        url = f"http://127.0.0.1:{server.server_port}/"
+        monkeypatch.setattr(module, "_SOURCE", replace(module._SOURCE, url=url, files=pins))
+
     with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        monkeypatch.setattr(_food100, "_URL", f"http://127.0.0.1:{server.server_port}/")
-        monkeypatch.setattr(_reuters, "_URL", _food100._URL + "reuters.zip")
-        monkeypatch.setattr(_food100, "_CHECKSUMS", tmp_path / "sums")
-        monkeypatch.setenv("SETOE_DATA", str(tmp_path / "home"))
-        monkeypatch.setenv("no_proxy", "127.0.0.1")
-        yield root
+        yield publish
         server.shutdown()
 
 
 def test_food100_is_downloaded_once(upstream):
+    upstream(_food100, UPSTREAM)
     dishes = fetch_food100()
     assert dishes.sets == [["egg", "salt"], ["rice", "salt"], ["cream", "sugar"]]
     assert dishes.names.tolist() == ["Omelette", "Rice", "Crème"]
@@ -91,7 +104,7 @@ def test_food100_is_downloaded_once(upstream):
 
 
 def test_a_changed_download_is_refused_and_leaves_no_cache(upstream):
-    (upstream / "raw-json/two_food.json").write_text("[]")
+    upstream(_food100, UPSTREAM, changed=True)
     with pytest.raises(OSError, match="SHA256"):
         fetch_food100()
     with pytest.raises(OSError, match="is not in"):
@@ -99,8 +112,7 @@ def test_a_changed_download_is_refused_and_leaves_no_cache(upstream):
 
 
 def test_all_38_upstream_files_are_pinned():
-    pinned = [line.split() for line in _food100._CHECKSUMS.read_text().splitlines()]
-    assert len({name for sha256, name in pinned if len(sha256) == 64}) == 38
+    assert list(map(len, _food100._SOURCE.files.values())) == [64] * 38
 
 
 def test_food100_has_its_published_size(food):
@@ -111,17 +123,12 @@ def test_food100_has_its_published_size(food):
     assert "Wilber" in food.DESCR
 
 
-def test_reuters_is_downloaded_and_split(upstream, monkeypatch):
-    with zipfile.ZipFile(upstream / "reuters.zip", "w") as archive:
+def test_reuters_is_downloaded_and_split(upstream):
+    with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
         archive.writestr("reuters/cats.txt", "test/1 oil gas\ntraining/2 tea\n")
-        archive.writestr(
-            "reuters/test/1", b"OIL UP\n  Oil rose 3\n      A \xa3 fell.\n  Up.\n"
-        )
+        archive.writestr("reuters/test/1", b"OIL UP\n  Oil rose 3\n      A \xa3 fell.\n  Up.\n")
         archive.writestr("reuters/training/2", "TEA\n")
-    with pytest.raises(OSError, match="SHA256"):
-        fetch_reuters()
-    sha256 = hashlib.sha256((upstream / "reuters.zip").read_bytes()).hexdigest()
-    monkeypatch.setattr(_reuters, "_SHA256", sha256)
+    upstream(_reuters, {"reuters.zip": packed.getvalue()})
     data = fetch_reuters()
     assert data.sets == [[0, 1], [2]]
     assert data.paragraphs == ["OIL UP Oil rose 3", "A £ fell. Up.", "TEA"]
@@ -137,6 +144,55 @@ def test_reuters_has_its_published_size(reuters):
     assert len({name for names in reuters.categories for name in names}) == 90
 
 
+def test_material_is_downloaded(upstream):
+    train = {"answers": [[0, 1, 2], [1, 2, 3]], "agreement": [[3, 1], [2, 2]]}
+    test = {"answers": [[3, 0, 1]], "agreement": [[5, 0]]}
+    upstream(_material, dict(zip(_material._SOURCE.files, [train, test], strict=True)))
+    data = fetch_material()
+    assert (data.train.weights.tolist(), data.train.labels.tolist()) == (
+        [3, 1, 2, 2],
+        [1, -1] * 2,
+    )
+    assert data.test.triplets.tolist() == [[3, 0, 1]]
+    assert data.comparisons.metadata["is_tied"].tolist() == [False, True, False]
+
+
+def test_odour_is_downloaded(upstream):
+    files = {
+        "mixture_smi_definitions_clean.csv": (
+            b"Dataset,Mixture Label,length,smi_0,smi_1\nA,1,2,CC,CO\nB,1,1,CN,\nB,2,1,CO,\n"
+        ),
+        "mixtures_combined.csv": (
+            b"Dataset,Mixture 1,Mixture 2,Experimental Values\nB,2.0,1.0,0.5\nA,1.0,1.0,0.1\n"
+        ),
+    }
+    for fold in range(5):
+        np.savez(packed := io.BytesIO(), testing=np.flatnonzero(np.array([3, 1]) == fold))
+        files[f"splits/random_cv{fold}.npz"] = packed.getvalue()
+    assert set(files) == set(_odour._SOURCE.files)
+    upstream(_odour, files)
+    data = fetch_odour()
+    assert data.sets == [["CC", "CO"], ["CN"], ["CO"]]
+    assert (data.pairs.tolist(), data.fold.tolist()) == ([[2, 1], [0, 0]], [3, 1])
+    assert data.comparisons.triplets.tolist() == [[0, 0, 2, 1]]
+
+
+def test_alien_eggs_are_downloaded(upstream):
+    export = b"Participant.ID,Center,Left,Right,Answer,Alg.Label\n7,i4,i2,i6,i6,Test\n"
+    upstream(_alien_eggs, {"responses.csv": export})
+    frame = fetch_alien_eggs().comparisons.to_frame()
+    assert frame.iloc[0].tolist() == [0, "i4", "i6", "i2", "7", True]
+
+
+def test_the_others_have_their_published_sizes_and_credit(material, odour, eggs):
+    assert (len(material.train), len(material.test)) == (22_801, 3000)
+    assert material.test.metadata["is_tied"].sum() == 262
+    assert (len(odour.sets), np.bincount(odour.fold).tolist()) == (760, [173] * 5)
+    assert (odour.comparisons.summary().n_items, len(eggs.sets)) == (203, 300)
+    assert len(eggs.comparisons) == 17_611
+    assert all("Credit:" in d.DESCR and "Terms:" in d.DESCR for d in (material, odour, eggs))
+
+
 def test_data_home(monkeypatch):
     monkeypatch.setenv("SETOE_DATA", "here")
     assert (get_data_home(), get_data_home("there")) == (Path("here"), Path("there"))
@@ -146,13 +202,11 @@ def test_data_home(monkeypatch):
 
 
 @pytest.mark.parametrize("has_data", [True, False])
-def test_the_demo_prints_an_error_and_draws(
-    has_data, request, tmp_path, monkeypatch, capsys
-):
+def test_the_demo_prints_an_error_and_draws(has_data, request, tmp_path, monkeypatch, capsys):
     if has_data:
         request.getfixturevalue("food")
     else:
-        (request.getfixturevalue("upstream") / "ingredients.json").write_text("gone")
+        request.getfixturevalue("upstream")(_food100, UPSTREAM, changed=True)
     monkeypatch.setenv("MPLBACKEND", "agg")
     monkeypatch.setattr(sys, "argv", ["demo", str(tmp_path / "map.png")])
     demo = runpy.run_path(str(Path(__file__).parents[1] / "examples" / "plot_dishes.py"))

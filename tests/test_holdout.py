@@ -12,11 +12,11 @@ from sklearn_setoe._holdout import calibrate, hold_out
 from sklearn_setoe._records import Answers
 
 
-def split_of(rows, question=None, *, membership=None, by_set=False):
+def split_of(rows, question=None, *, membership=None, unit="question"):
     """Split ``rows``, each of which carries its position as its weight."""
     membership = np.eye(rows.max() + 1) if membership is None else membership
-    answers = Answers(rows, np.arange(len(rows)), question)
-    return hold_out(csr_array(membership), answers, np.random.default_rng(0), by_set=by_set)
+    answers = Answers(rows, np.arange(len(rows)), question, unit)
+    return hold_out(csr_array(membership), answers, np.random.default_rng(0))
 
 
 def grids(n_screens, noise=0.0, seed=0):
@@ -71,13 +71,24 @@ def test_a_file_sorted_by_anchor_loses_no_anchor():
 
 
 def test_targets_hold_out_whole_sets(membership, toy):
-    split = split_of(toy.triplets, membership=membership, by_set=True)
+    split = split_of(toy.triplets, membership=membership, unit="set")
     assert len(set(split.test.rows[:, 0])) == 8
     assert not set(split.test.rows[:, 0]) & set(split.train.rows.ravel())
 
 
 def test_sets_that_share_no_item_are_not_held_out(toy):
-    assert set(split_of(toy.triplets, by_set=True).train.rows.ravel()) == set(range(80))
+    assert set(split_of(toy.triplets, unit="set").train.rows.ravel()) == set(range(80))
+
+
+def test_ratings_hold_out_whole_pairs_with_their_repeats():
+    rng = np.random.default_rng(0)
+    pairs = rng.integers(25, size=(300, 2))
+    data = Comparisons.from_distances(None, [*pairs, *pairs[:, ::-1]], rng.random(600))
+    split = hold_out(csr_array(np.eye(25)), data._answers(ties=True), rng)
+    trained = set(map(frozenset, split.train.rows.reshape(-1, 2)))
+    held = set(map(frozenset, pairs)) - trained
+    assert 0.05 < len(held) / len(trained) < 0.2
+    assert all({frozenset(row[:2]), frozenset(row[2:])} & held for row in split.test.rows)
 
 
 def test_one_question_cannot_be_split():

@@ -94,9 +94,7 @@ def test_renaming_classes_changes_nothing(toy):
 
 def test_small_integer_values_do_not_wrap(toy):
     y = np.random.default_rng(0).permutation(250)[:80]
-    assert_array_equal(
-        fit(toy.sets, y.astype(np.uint8)).embedding_, fit(toy.sets, y).embedding_
-    )
+    assert_array_equal(fit(toy.sets, y.astype(np.uint8)).embedding_, fit(toy.sets, y).embedding_)
 
 
 @pytest.mark.parametrize(
@@ -113,9 +111,7 @@ def test_auto_target_type(y, kind):
     assert read_targets(y, len(y), "auto").kind == kind
 
 
-@given(
-    st.lists(st.integers(0, 4), min_size=6, max_size=12).filter(lambda y: len(set(y)) > 1)
-)
+@given(st.lists(st.integers(0, 4), min_size=6, max_size=12).filter(lambda y: len(set(y)) > 1))
 def test_drawn_triplets_are_true_of_the_targets(y):
     y = np.array(y)
     for kind in ("multiclass", "continuous"):
@@ -152,9 +148,7 @@ def test_a_weight_of_two_is_the_answer_twice(toy):
     est = SetOrdinalEmbedding(alpha=0.1, tol=1e-7, random_state=0)
     doubled = Comparisons(toy.sets, toy.triplets, toy.labels, weights=np.full(2000, 2))
     twice = toy.comparisons[np.tile(np.arange(2000), 2)]
-    assert_allclose(
-        est.fit(doubled).loss_curve_[-1], est.fit(twice).loss_curve_[-1], rtol=1e-4
-    )
+    assert_allclose(est.fit(doubled).loss_curve_[-1], est.fit(twice).loss_curve_[-1], rtol=1e-4)
 
 
 @pytest.mark.parametrize("unit", [1e-6, 1e6])
@@ -172,9 +166,7 @@ def test_how_a_dense_array_was_read_is_kept(toy, membership):
 
     by_columns = fit(membership, toy.triplets, toy.labels)
     counts = membership * np.arange(1, 21)
-    assert_array_equal(
-        by_columns.transform(counts), by_columns.transform(csr_array(counts))
-    )
+    assert_array_equal(by_columns.transform(counts), by_columns.transform(csr_array(counts)))
     assert_array_equal(by_columns.transform(toy.sets), by_columns.transform(membership))
     assert not hasattr(by_columns.fit(toy.comparisons), "n_features_in_")
 

@@ -69,9 +69,7 @@ def test_global_state_is_left_alone(toy, random_state):
         )
 
     before, y = state(), toy.means[:, 0]
-    SetOrdinalEmbedding(n_init=2, random_state=random_state).fit(toy.sets, y).score(
-        toy.sets, y
-    )
+    SetOrdinalEmbedding(n_init=2, random_state=random_state).fit(toy.sets, y).score(toy.sets, y)
     assert state() == before
 
 
@@ -95,9 +93,7 @@ print(est.items_, est.embedding_.tolist())
 
 @pytest.mark.parametrize("warm_start", [False, True])
 @pytest.mark.parametrize("model", MODELS)
-def test_an_interrupted_or_failed_fit_keeps_the_last_model(
-    toy, monkeypatch, warm_start, model
-):
+def test_an_interrupted_or_failed_fit_keeps_the_last_model(toy, monkeypatch, warm_start, model):
     est = SetOrdinalEmbedding(warm_start=warm_start, **MODELS[model]).fit(toy.comparisons)
     before = pickle.dumps(est)
     converge = Trainer.converge

@@ -6,8 +6,9 @@ from hypothesis.extra.numpy import arrays
 from numpy.testing import assert_allclose
 from scipy.linalg import sqrtm
 from scipy.stats import ortho_group
+from sklearn.model_selection import cross_val_score
 
-from sklearn_setoe import metrics
+from sklearn_setoe import Comparisons, SetOrdinalEmbedding, metrics
 
 
 def test_triplet_error_by_hand():
@@ -15,9 +16,7 @@ def test_triplet_error_by_hand():
     points, triplets = [[0], [2], [4], [10]], [[0, 1, 2], [0, 1, 3], [1, 0, 2], [0, 2, 3]]
     labels = [1, -1, 1, 0]
     assert metrics.triplet_error(points, triplets, labels) == pytest.approx(2 / 3)
-    assert (
-        metrics.triplet_error(points, triplets, labels, sample_weight=[6, 1, 1, 9]) == 0.25
-    )
+    assert metrics.triplet_error(points, triplets, labels, sample_weight=[6, 1, 1, 9]) == 0.25
     assert metrics.triplet_error(points, triplets) == 0.25
 
 
@@ -50,6 +49,63 @@ def test_procrustes_distance_by_hand():
     # The best line through a square keeps half of its sum of squares.
     square = [[1, 1], [1, -1], [-1, 1], [-1, -1]]
     assert metrics.procrustes_distance(square, [[1], [1], [0], [0]]) == pytest.approx(0.5)
+
+
+def odd_ones(points, n, seed=0):
+    rng = np.random.default_rng(seed)
+    rows = np.array([rng.choice(len(points), 3, replace=False) for _ in range(n)])
+    apart = np.linalg.norm(points[rows[:, [1, 0, 0]]] - points[rows[:, [2, 2, 1]]], axis=2)
+    return Comparisons.from_odd_one_out(None, rows, choice=apart.argmin(axis=1))
+
+
+def test_choice_accuracy_runs_from_a_third_to_one():
+    truth, guess = np.random.default_rng(0).normal(size=(2, 200, 2))
+    data = odd_ones(truth, 5000)
+    assert metrics.choice_accuracy(truth, data) == 1
+    assert metrics.choice_accuracy(guess, data) == pytest.approx(1 / 3, abs=0.03)
+    assert metrics.triplet_error(guess, data) == pytest.approx(1 / 2, abs=0.03)
+
+
+def test_choice_accuracy_scores_a_search():
+    data = odd_ones(np.random.default_rng(0).normal(size=(20, 2)), 900)
+    est = SetOrdinalEmbedding(random_state=0)
+    assert cross_val_score(est, data, scoring=metrics.choice_accuracy, cv=2).min() > 0.85
+
+
+def test_choice_accuracy_weighs_questions_and_counts_votes():
+    line = [[0], [1], [3], [7]]
+    ranked = Comparisons.from_rankings(None, [0, 0], [[1, 2, 3], [1, 3, 2]], weights=[3, 1])
+    assert metrics.choice_accuracy(line, ranked) == 0.75
+    votes = Comparisons.from_votes(None, [[0, 1, 2], [0, 3, 2]], [[4, 1, 9], [3, 2, 0]])
+    assert metrics.choice_accuracy(line, votes) == 0.6
+    with pytest.raises(ValueError, match="not choices"):
+        metrics.choice_accuracy(line, Comparisons.from_distances(None, [[0, 1], [2, 3]], [1, 2]))
+
+
+@pytest.mark.parametrize(
+    ("votes", "ceiling"), [([5, 0], 1), ([3, 1], 0.75), ([2, 1], 1 / 3), ([1, 1], 0)]
+)
+def test_noise_ceiling_by_hand(votes, ceiling):
+    counted = Comparisons.from_votes(None, [[0, 1, 2], [1, 0, 2]], [votes, [1, 0]])
+    listed = Comparisons(None, [[0, 1, 2]] * votes[0] + [[0, 2, 1]] * votes[1] + [[1, 0, 2]])
+    assert metrics.noise_ceiling(counted) == metrics.noise_ceiling(listed) == pytest.approx(ceiling)
+
+
+def test_noise_ceiling_of_whole_questions():
+    # 2 is chosen twice, and draws level with both others once its own vote is out.
+    rows = [[0, 1, 2], [2, 1, 0], [0, 1, 2], [0, 1, 2]]
+    data = Comparisons.from_odd_one_out(None, rows, choice=[2, 0, 0, 1])
+    assert metrics.noise_ceiling(data) == pytest.approx(2 / 4 / 3)
+
+
+def test_no_vote_judges_itself():
+    # The majority of five coins agrees with 69% of them, but predicts nothing.
+    triplets = np.arange(15_000).reshape(-1, 3)
+    heads = np.random.default_rng(0).binomial(5, 0.5, 5000)
+    data = Comparisons.from_votes(None, triplets, np.column_stack([heads, 5 - heads]))
+    assert metrics.noise_ceiling(data) == pytest.approx(0.5, abs=0.015)
+    with pytest.raises(ValueError, match="No question was answered twice"):
+        metrics.noise_ceiling(Comparisons(None, triplets))
 
 
 def test_triplet_budget_by_hand():

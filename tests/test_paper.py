@@ -72,17 +72,13 @@ COMBINATIONS = [
 @pytest.mark.parametrize(("encoder", "variance", "pooling", "solver"), COMBINATIONS)
 def test_every_combination_learns_and_pickles(toy, encoder, variance, pooling, solver):
     parts = {"encoder": encoder, "variance": variance, "pooling": pooling, "solver": solver}
-    est = fit(
-        toy.comparisons[:1500], alpha=0.01, max_iter=20, C=4, output="gaussian", **parts
-    )
+    est = fit(toy.comparisons[:1500], alpha=0.01, max_iter=20, C=4, output="gaussian", **parts)
     assert est.score(toy.comparisons[1500:]) > 0.62
     features = pickle.loads(pickle.dumps(est)).transform(toy.sets)
     pooled = [getattr(est.embedding_[s], pooling)(axis=0) for s in toy.sets]
     assert_allclose(features[:, :2], pooled, atol=1e-12)
     assert 0 < features[:, 2:].max() <= 2
-    assert_array_equal(
-        est.set_params(output="centroid").transform(toy.sets), features[:, :2]
-    )
+    assert_array_equal(est.set_params(output="centroid").transform(toy.sets), features[:, :2])
     assert not est.transform([[]]).any()
 
 
@@ -117,9 +113,7 @@ def test_a_network_of_mu_cannot_see_the_spread(toy):
 def test_items_have_their_own_gaussians():
     # Points in a half-plane are Gaussians on a line, and do not fit on the line itself.
     data = make_set_triplets(30, 30, 6000, set_size=1, random_state=0).comparisons
-    own, plain = (
-        fit(data[:4000], dim=1, variance=v, n_init=3) for v in ("item", "empirical")
-    )
+    own, plain = (fit(data[:4000], dim=1, variance=v, n_init=3) for v in ("item", "empirical"))
     assert own.triplet_error(data[4000:]) < 0.05 < 0.15 < plain.triplet_error(data[4000:])
     sigma = np.sqrt(own.transform_distribution([[0], [1], [0, 1]])[1])
     assert sigma[2] == pytest.approx(sigma[:2].mean())
@@ -127,9 +121,7 @@ def test_items_have_their_own_gaussians():
 
 def test_hidden_size_bounds_what_the_encoder_can_say(toy):
     narrow, wide = (fit(toy.comparisons, encoder="mlp", hidden_size=h) for h in (1, 64))
-    ranks = [
-        np.linalg.matrix_rank(e.embedding_ - e.embedding_[0], 1e-3) for e in (narrow, wide)
-    ]
+    ranks = [np.linalg.matrix_rank(e.embedding_ - e.embedding_[0], 1e-3) for e in (narrow, wide)]
     assert ranks == [1, 2]
 
 
@@ -208,7 +200,4 @@ def test_poker_is_learned():
 @pytest.mark.filterwarnings("ignore:The least populated class", "ignore:.*left out of")
 def test_reuters_categories_are_recovered(reuters):
     sets, target = reuters.sets[::4], reuters.target[::4]
-    assert (
-        recovered(SetOrdinalEmbedding(random_state=0).fit_transform(sets, target), target)
-        > 0.93
-    )
+    assert recovered(SetOrdinalEmbedding(random_state=0).fit_transform(sets, target), target) > 0.93

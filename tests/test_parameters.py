@@ -152,9 +152,7 @@ def test_warm_start_keeps_items_that_the_new_answers_miss(toy):
 
 def test_random_state(toy, fitted):
     assert_array_equal(fit(toy.comparisons).embedding_, fitted.embedding_)
-    assert not np.allclose(
-        fit(toy.comparisons, random_state=1).embedding_, fitted.embedding_
-    )
+    assert not np.allclose(fit(toy.comparisons, random_state=1).embedding_, fitted.embedding_)
 
 
 def test_verbose(toy, capsys):
@@ -165,9 +163,7 @@ def test_verbose(toy, capsys):
 
 
 def test_device_takes_a_torch_device(toy):
-    by_name, by_object = (
-        fit(toy.comparisons, device=d) for d in ("cpu", torch.device("cpu"))
-    )
+    by_name, by_object = (fit(toy.comparisons, device=d) for d in ("cpu", torch.device("cpu")))
     assert_array_equal(by_name.embedding_, by_object.embedding_)
 
 

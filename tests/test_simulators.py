@@ -25,9 +25,7 @@ def true_gaps(data, oracle):
 
 @pytest.mark.parametrize("oracle", ["wasserstein", "centroid"])
 def test_exact_answers_follow_the_oracle(oracle):
-    data = make_set_triplets(
-        9, 200, 900, dim=3, set_size=(1, 4), oracle=oracle, random_state=0
-    )
+    data = make_set_triplets(9, 200, 900, dim=3, set_size=(1, 4), oracle=oracle, random_state=0)
     assert data.embedding.shape == (9, 3)
     assert {len(set(s)) for s in data.sets} == {1, 2, 3, 4}
     assert all(len(set(row)) == 3 for row in data.triplets)
@@ -100,9 +98,7 @@ def test_shapes_are_overlapping_sets_compared_by_centroid(shape):
 def test_circles_have_two_radii_and_the_spread_asked_for():
     data = make_shapes("circles", 400, set_size=20, overlap=0, spread=0.02, random_state=0)
     radius = np.linalg.norm(data.means, axis=1)
-    assert_allclose(
-        radius / radius[data.target == 0].mean(), 1 - data.target / 2, atol=0.02
-    )
+    assert_allclose(radius / radius[data.target == 0].mean(), 1 - data.target / 2, atol=0.02)
     assert np.sqrt(data.variances.mean()) == pytest.approx(0.02, rel=0.05)
 
 
@@ -118,9 +114,7 @@ def test_digit_sums_compare_sums_that_do_not_wrap():
 
 
 def hand(text):
-    return [
-        4 * "23456789TJQKA".index(rank) + "cdhs".index(suit) for rank, suit in text.split()
-    ]
+    return [4 * "23456789TJQKA".index(rank) + "cdhs".index(suit) for rank, suit in text.split()]
 
 
 def test_all_five_card_hands_have_the_known_counts():
@@ -152,9 +146,7 @@ def test_hands_are_ordered_within_their_category():
 
 
 def test_the_best_five_of_seven_count():
-    assert poker_strength(hand("2c 9h Th Jh Qd Kh 3h")) == poker_strength(
-        hand("3s 9s Ts Js Ks")
-    )
+    assert poker_strength(hand("2c 9h Th Jh Qd Kh 3h")) == poker_strength(hand("3s 9s Ts Js Ks"))
 
 
 def test_chen_scores_by_hand():
@@ -175,13 +167,9 @@ def test_the_winner_of_a_deal_is_closer_to_the_board(p, c):
     for (i, j, k), label in zip(data.triplets, data.labels, strict=True):
         board, first, second = data.sets[i], data.sets[j], data.sets[k]
         assert (len(board), len(first), len({*board, *first, *second})) == (c, p, c + 2 * p)
-        assert label == np.sign(
-            poker_strength(board + first) - poker_strength(board + second)
-        )
+        assert label == np.sign(poker_strength(board + first) - poker_strength(board + second))
     assert data.names[hand("Th")].tolist() == ["Th"]
 
 
 def test_a_lone_split_pot_is_a_tie():
-    assert 0 in {
-        make_poker(1, random_state=seed).comparisons.labels[0] for seed in range(60)
-    }
+    assert 0 in {make_poker(1, random_state=seed).comparisons.labels[0] for seed in range(60)}

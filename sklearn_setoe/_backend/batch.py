@@ -61,9 +61,7 @@ class Batch:
         if vectors is None:
             vectors, unencode = perceptron("encoder", params["codes"], params)
         features, pullback = set_features(self.pooling, model, vectors, params, SMOOTHING)
-        value, by_features = self._loss(
-            features, LOSSES[model.loss], model.margin, model.dim
-        )
+        value, by_features = self._loss(features, LOSSES[model.loss], model.margin, model.dim)
         gradients: Tensors = {}
         by_vectors = pullback(by_features, gradients)
         if model.alpha:

@@ -84,8 +84,6 @@ def set_features(
 
     def pullback(gradient: Tensor, gradients: Tensors) -> Tensor:
         by_mu, by_sigma = gradient.chunk(2, dim=1)
-        return back(
-            by_mu, by_sigma if bound is None else by_sigma * (sigma < bound), gradients
-        )
+        return back(by_mu, by_sigma if bound is None else by_sigma * (sigma < bound), gradients)
 
     return torch.cat([mu, sigma if bound is None else sigma.clamp(max=bound)], 1), pullback

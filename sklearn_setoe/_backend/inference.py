@@ -9,7 +9,7 @@ import numpy as np
 from scipy.sparse import csr_array
 from torch import Tensor
 
-from .._records import Array, Model
+from .._records import Array, Model, pair_columns
 from .gaussians import set_features
 from .losses import LOSSES
 from .pooling import Pooling
@@ -58,7 +58,7 @@ def table_gaps(
         distances = PairDistances(2 * len(rows), table)
         for start in range(0, len(rows), _ROWS_AT_ONCE):
             block = slice(start, start + _ROWS_AT_ONCE)
-            ends = to_tensor(rows[block].take([0, 1, 0, 2], axis=1), np.int32, "cpu")
+            ends = to_tensor(rows[block].take(pair_columns(rows), axis=1), np.int32, "cpu")
             both = evidence(distances(table, ends.flatten())).numpy()
             gaps[block] = both[1::2] - both[::2]
     return gaps

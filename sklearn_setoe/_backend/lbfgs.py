@@ -69,9 +69,7 @@ class _InverseHessian:
         gamma = sy[-1, -1] / yy[-1, -1]
         u = dtrsv(sy, by_g[s])
         coefficients = np.zeros(2 * _MEMORY + 1)
-        coefficients[s] = -dtrsv(
-            sy, sy.diagonal() * u + gamma * (yy @ u - by_g[y]), trans=1
-        )
+        coefficients[s] = -dtrsv(sy, sy.diagonal() * u + gamma * (yy @ u - by_g[y]), trans=1)
         coefficients[y] = gamma * u
         coefficients[-1] = -gamma
         direction = to_tensor(coefficients, np.float32, vectors.device) @ vectors

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from .._records import Answers
+from .._records import Answers, pair_columns
 from .losses import Loss
 from .runtime import to_tensor
 from .sparse import PairDistances, SparseMatrix
@@ -25,8 +25,8 @@ class _Block:
     """Answers as two pairs of sets each, with every distinct pair listed once."""
 
     def __init__(self, rows: Tensor, weights: Tensor | None, n_sets: int) -> None:
-        anchor, others = rows[:, 0], rows[:, 1:].T
-        keys = torch.minimum(anchor, others) * n_sets + torch.maximum(anchor, others)
+        one, other = torch.stack([rows[:, c] for c in pair_columns(rows)]).view(2, 2, -1).unbind(1)
+        keys = torch.minimum(one, other) * n_sets + torch.maximum(one, other)
         # pair_of[0] is each answer's near pair, pair_of[1] its far pair.
         keys, self.pair_of = torch.unique(keys.contiguous(), return_inverse=True)
         self.ends = torch.stack([keys // n_sets, keys % n_sets], dim=1).flatten().int()
@@ -54,9 +54,7 @@ class AnswerLoss:
                 to_tensor(answers.rows[start : start + size], np.int64, device),
                 None
                 if weights is None
-                else to_tensor(
-                    weights[start : start + size] / self._unit, np.float32, device
-                ),
+                else to_tensor(weights[start : start + size] / self._unit, np.float32, device),
                 n_sets,
             )
             for start in range(0, len(answers), size)

@@ -36,6 +36,8 @@ class Problem:
         The summed member weights of each set that is asked about.
     mean_weight : float
         The mean weight of an answer.
+    redundancy : float
+        How many times over the answers repeat what was observed, roughly.
     """
 
     def __init__(self, membership: csr_array, answers: Answers, device: str) -> None:
@@ -49,6 +51,7 @@ class Problem:
         self.has_spread = bool(np.diff(sets.indptr).max() > 1)
         self.totals = sets.sum(axis=1)
         self.mean_weight = 1.0 if answers.weights is None else float(answers.weights.mean())
+        self.redundancy = answers.redundancy()
 
     def solve(
         self, model: Model, solver: Solver, rng: np.random.Generator, *, learn_spread: bool
@@ -130,9 +133,7 @@ class Problem:
             curvature = by_item[:, None] + 2 * model.alpha
         elif name == "spread_weight":
             squares = np.square(model.embedding[self.items])
-            curvature = (
-                0.1 * by_set.sum() * squares.mean() + 2 * model.alpha * squares.sum()
-            )
+            curvature = 0.1 * by_set.sum() * squares.mean() + 2 * model.alpha * squares.sum()
             curvature += self.mean_weight
         else:
             curvature = by_set.sum() + 2 * model.alpha

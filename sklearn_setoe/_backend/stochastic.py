@@ -69,17 +69,14 @@ def descend(
             for name in free:
                 own = name in PER_ITEM
                 state = moments[name][rows] if own else moments[name]
-                rate = solver.learning_rate or (
-                    _AUTO_RATE_PER_ITEM if own else _AUTO_RATE_SHARED
-                )
+                rate = solver.learning_rate or (_AUTO_RATE_PER_ITEM if own else _AUTO_RATE_SHARED)
                 local[name].sub_(update(gradients[name] / weight, state, step), alpha=rate)
                 if own:
                     params[name][rows], moments[name][rows] = local[name], state
         curve.append(float(total))
         if not math.isfinite(curve[-1]):
             raise FloatingPointError(
-                f"solver={solver.name!r} diverged in epoch {len(curve)}. "
-                "Lower learning_rate."
+                f"solver={solver.name!r} diverged in epoch {len(curve)}. Lower learning_rate."
             )
         if len(curve) > _PATIENCE:
             before, since = min(curve[:-_PATIENCE]), min(curve[-_PATIENCE:])

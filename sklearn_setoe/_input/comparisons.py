@@ -3,28 +3,38 @@
 from __future__ import annotations
 
 import copy
+import reprlib
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
 from .._records import Answers, Array
-from .sets import Sets, read_sets, singletons
+from .constructors import Constructors, read_table
+from .keys import first_of_each
+from .merging import for_users, merge_columns, merge_rows, merge_sets
+from .sets import Sets, singletons
+from .storage import Choices, Ratings, flipped
+from .summary import Summary, summarise
 from .triplets import as_column, check_length, read_labels, read_triplets, read_weights
 
 
-class Comparisons:
+class Comparisons(Constructors):
     """Answers about sets, with one row for each question.
 
     A question, such as a grid or a ranking, may imply several triplets. Indexing
     selects whole questions and keeps all the sets, so scikit-learn's splitters and
-    searches work on this object, and none of them can cut a question in two.
+    searches work on this object, and none of them can cut a question in two. The
+    ``from_*`` methods take other kinds of question, and
+    :func:`~sklearn_setoe.io.read_comparisons` takes files.
 
     Parameters
     ----------
     sets : collection of sets or None
         The sets, in any form of :ref:`sets`. None makes each item its own set.
-    triplets : array-like of shape (n_triplets, 3)
-        Rows (I, J, K) of row numbers of ``sets``.
+    triplets : array-like of shape (n_triplets, 3) or (n_triplets, 4)
+        Rows (I, J, K) of row numbers of ``sets``. Rows (I, J, K, L) compare the pair
+        I-J with the pair K-L.
     labels : array-like of shape (n_triplets,), default=None
         +1 or True where J is closer to I than K is, -1 or False where K is closer,
         0 for a tie. By default each row is anchor, closer, farther.
@@ -42,16 +52,12 @@ class Comparisons:
     ----------
     sets : collection of sets or None
         The object that was passed.
-    triplets : ndarray of shape (n_triplets, 3)
-        The triplets of all questions.
-    labels : ndarray of shape (n_triplets,)
-        +1, -1 or 0.
-    weights : ndarray of shape (n_triplets,) or None
-        The weights, if any were given.
-    question : ndarray of shape (n_triplets,)
-        The id of each triplet's question.
     metadata : dict of str to ndarray of shape (n_questions,)
         The columns, by name.
+    names : ndarray of shape (n_sets,) or None
+        The name of each set in the file that was read, if there was one.
+    left_out : dict of str to DataFrame
+        The rows of that file that are not answers to fit, by reason.
 
     Examples
     --------
@@ -59,10 +65,16 @@ class Comparisons:
     >>> sets = [["rice", "egg"], ["rice", "pea"], ["flour", "sugar"], ["sugar"]]
     >>> data = Comparisons(sets, [[0, 1, 2], [0, 1, 3], [2, 3, 0]], question=[7, 7, 8])
     >>> data
-    Comparisons(2 questions, 3 triplets, 4 sets)
+    Comparisons(2 questions, 3 triplets, 4 sets of 5 items)
     >>> data[:1].triplets.tolist()
     [[0, 1, 2], [0, 1, 3]]
     """
+
+    sets: Any
+    metadata: dict[str, Array]
+    names: Array | None
+    left_out: dict[str, Any]
+    _ids: Array | None
 
     def __init__(
         self,
@@ -74,32 +86,50 @@ class Comparisons:
         question: Any = None,
         metadata: Any = None,
     ) -> None:
-        self.sets = sets
-        if sets is None:
-            self.triplets = read_triplets(triplets, None)
-            self._sets = singletons(int(self.triplets.max()) + 1)
-        else:
-            self._sets = sets if isinstance(sets, Sets) else read_sets(sets)
-            self.triplets = read_triplets(triplets, len(self._sets))
-        n_triplets = len(self.triplets)
-        self.labels = read_labels(labels, n_triplets)
-        self.weights: Array | None = None
+        read, n_sets = read_table(sets)
+        rows = read_triplets(triplets, n_sets)
         if weights is not None:
-            self.weights = read_weights(weights, "weights", n_triplets, "triplet")
+            weights = read_weights(weights, "weights", len(rows), "triplet")
+        ids, row = (None, None) if question is None else _number_questions(question, len(rows))
+        self._assemble(
+            sets,
+            read,
+            Choices(rows, read_labels(labels, len(rows)), weights, row),
+            metadata,
+        )
+        self._ids = ids
 
-        # _row is each triplet's row of this object, None where the two coincide.
-        self._row: Array | None = None
-        self._ids: Array | None = None
-        if question is not None:
-            self._ids, self._row = _number_questions(question, n_triplets)
+    def _assemble(
+        self, sets: Any, read: Sets | None, rows: Choices | Ratings, metadata: Any
+    ) -> None:
+        if read is None:
+            read = singletons(
+                int((rows.pairs if isinstance(rows, Ratings) else rows.triplets).max()) + 1
+            )
+        self.sets, self._sets, self._rows = sets, read, rows
+        self.names, self.left_out, self._ids = None, {}, None
         columns = () if metadata is None else getattr(metadata, "columns", metadata)
         self.metadata = {name: self._per_question(name, metadata[name]) for name in columns}
-        self._freeze()
+
+    @property
+    def triplets(self) -> Array:
+        """The triplets of all questions, of shape (n_triplets, 3) or (n_triplets, 4)."""
+        return self._rows.choices.triplets
+
+    @property
+    def labels(self) -> Array:
+        """The label of each triplet: +1, -1 or 0."""
+        return self._rows.choices.labels
+
+    @property
+    def weights(self) -> Array | None:
+        """The weight of each triplet, or None if all are 1."""
+        return self._rows.choices.weights
 
     @property
     def question(self) -> Array:
-        ids = np.arange(len(self)) if self._ids is None else self._ids
-        return self._per_triplet(ids)
+        """The id of each triplet's question. For rated pairs, that of the closer pair."""
+        return self._rows.choices.per_triplet(self._question_ids())
 
     @property
     def shape(self) -> tuple[int]:
@@ -107,13 +137,22 @@ class Comparisons:
         return (len(self),)
 
     def __len__(self) -> int:
-        return len(self.triplets if self._ids is None else self._ids)
+        return self._rows.n_rows
 
     def __repr__(self) -> str:
-        return (
-            f"Comparisons({len(self)} questions, {len(self.triplets)} triplets, "
-            f"{len(self._sets)} sets)"
-        )
+        if isinstance(self._rows, Ratings):
+            parts = [f"{len(self)} rated pairs"]
+        else:
+            kind = "triplets" if self.triplets.shape[1] == 3 else "rows of four"
+            parts = [f"{len(self)} questions", f"{len(self.triplets)} {kind}"]
+        n_sets, n_items = self._sets.matrix.shape
+        single = self._sets.matrix.nnz == n_sets == n_items
+        parts.append(f"{n_items} items" if single else f"{n_sets} sets of {n_items} items")
+        if self._rows.weights is not None:
+            parts.append("weighted")
+        if self.metadata:
+            parts.append(f"metadata {reprlib.repr(list(self.metadata))}")
+        return f"Comparisons({', '.join(parts)})"
 
     def __getitem__(self, key: Any) -> Comparisons:
         """Select questions by position, slice, array of positions or mask."""
@@ -122,41 +161,126 @@ class Comparisons:
         rows = np.atleast_1d(np.arange(len(self))[key])
         if rows.ndim != 1:
             raise IndexError("Comparisons has one axis: index it by question.")
-
         part = copy.copy(self)
-        part._ids = rows if self._ids is None else self._ids[rows]
+        part._rows = self._rows.take(rows)
+        part._ids = self._question_ids()[rows]
         part.metadata = {name: column[rows] for name, column in self.metadata.items()}
-        picked = rows
-        if self._row is not None:
-            sizes = np.bincount(self._row, minlength=len(self))
-            starts, sizes = (np.cumsum(sizes) - sizes)[rows], sizes[rows]
-            part._row = np.repeat(np.arange(len(rows)), sizes)
-            shift = starts - (np.cumsum(sizes) - sizes)
-            order = np.argsort(self._row, kind="stable")
-            picked = order[np.arange(len(part._row)) + shift[part._row]]
-        part.triplets = self.triplets.take(picked, axis=0)
-        part.labels = self.labels[picked]
-        part.weights = None if self.weights is None else self.weights[picked]
-        part._freeze()
         return part
 
-    def _freeze(self) -> None:
-        """Input is checked once, so what was checked must not change."""
-        for array in (self.triplets, self.labels, self.weights, self._ids):
-            if array is not None:
-                array.flags.writeable = False
+    def __add__(self, other: Comparisons) -> Comparisons:
+        if not isinstance(other, Comparisons):
+            return NotImplemented
+        return self.concatenate([self, other])
 
-    def _per_triplet(self, values: Array) -> Array:
-        return values if self._row is None else values[self._row]
+    @classmethod
+    def concatenate(cls, waves: Iterable[Comparisons]) -> Comparisons:
+        """Join the waves of a study. ``first + second`` does the same for two.
+
+        The first wave's sets keep their row numbers. Later sets are matched to them
+        by their items, and new ones appended. Questions stay apart: if ids collide,
+        all are numbered anew. A metadata column that a wave lacks is missing there.
+
+        Parameters
+        ----------
+        waves : iterable of Comparisons
+            At least one.
+
+        Returns
+        -------
+        Comparisons
+        """
+        parts = list(waves)
+        if not parts or not all(isinstance(part, Comparisons) for part in parts):
+            raise TypeError("concatenate takes a list of one or more Comparisons.")
+        read, row_of = merge_sets([part._sets for part in parts])
+        rows = merge_rows([part._rows for part in parts], row_of)
+        lengths = list(map(len, parts))
+        metadata = {
+            name: merge_columns([part.metadata.get(name) for part in parts], lengths)
+            for name in dict.fromkeys(name for part in parts for name in part.metadata)
+        }
+        joined = cls._new(for_users(read), read, rows, None, metadata)
+        ids = merge_columns([part._question_ids() for part in parts], lengths)
+        if len(set(ids.tolist())) == len(ids):
+            joined._ids = ids
+        if all(part.names is not None for part in parts):
+            joined.names = np.empty(len(read), dtype=object)
+            for part, rows_of_part in zip(parts[::-1], row_of[::-1], strict=True):
+                joined.names[rows_of_part] = part.names
+        for reason in dict.fromkeys(reason for part in parts for reason in part.left_out):
+            import pandas as pd
+
+            joined.left_out[reason] = pd.concat([part.left_out.get(reason) for part in parts])
+        return joined
+
+    def summary(self) -> Summary:
+        """Count what a careful researcher checks before fitting.
+
+        Returns
+        -------
+        Summary
+            Counts, items that are seldom or never compared, parts that no answer
+            connects, contradictions, and questions that repeat a set.
+        """
+        left_out = {reason: len(rows) for reason, rows in self.left_out.items()}
+        return summarise(self._sets, self._rows, left_out)
+
+    def to_frame(self) -> Any:
+        """Convert to a pandas DataFrame with one row for each triplet, or rated pair.
+
+        Returns
+        -------
+        DataFrame
+            The columns are ``question``; ``anchor``, ``closer`` and ``farther`` (for
+            rows of four ``closer_1`` to ``farther_2``; for rated pairs ``first``,
+            ``second`` and ``distance``, a similarity with its sign reversed); ``tie``
+            and ``answer_weight`` if there are any; and the metadata. Sets are given by
+            ``names`` if there are any, and else by row number.
+        """
+        import pandas as pd
+
+        stored, row = self._rows, np.arange(len(self))
+        if isinstance(stored, Ratings):
+            roles, shown, more = (
+                ["first", "second"],
+                stored.pairs,
+                {"distance": stored.distances},
+            )
+        else:
+            shown, row = (
+                flipped(stored.triplets, stored.labels < 0),
+                stored.per_triplet(row),
+            )
+            roles = ["anchor", "closer", "farther"]
+            if shown.shape[1] == 4:
+                roles = ["closer_1", "closer_2", "farther_1", "farther_2"]
+            more = {} if stored.labels.all() else {"tie": stored.labels == 0}
+        columns = {"question": self._question_ids()[row]}
+        columns.update(
+            zip(roles, (shown if self.names is None else self.names[shown]).T, strict=True)
+        )
+        columns |= more
+        if stored.weights is not None:
+            columns["answer_weight"] = stored.weights
+        for name, values in self.metadata.items():
+            columns[f"metadata_{name}" if name in columns else name] = values[row]
+        return pd.DataFrame(columns)
+
+    def _question_ids(self) -> Array:
+        return np.arange(len(self)) if self._ids is None else self._ids
 
     def _per_question(self, name: str, column: Any) -> Array:
-        values = as_column(column)
-        if self._row is not None and values.shape == self._row.shape:
+        values, stored = as_column(column), self._rows
+        if (
+            isinstance(stored, Choices)
+            and stored.row is not None
+            and values.shape == stored.row.shape
+        ):
             each = np.empty(len(self), dtype=values.dtype)
-            each[self._row] = values
-            spread = each[self._row]
+            each[stored.row] = values
+            differs = each[stored.row] != values
             # A missing value differs from itself, but not in print.
-            if not np.array_equal(spread.astype(str), values.astype(str)):
+            if (each[stored.row[differs]].astype(str) != values[differs].astype(str)).any():
                 raise ValueError(
                     f"metadata[{name!r}] differs between the triplets of one question. "
                     "Pass one value for each question, or question ids that tell "
@@ -167,38 +291,25 @@ class Comparisons:
         return values
 
     def _answers(self, *, ties: bool, sample_weight: Any = None) -> Answers:
-        """Orient the triplets. A tie counts both ways at half weight, or not at all."""
-        weights = self.weights
+        rows = self._rows
         if sample_weight is not None:
-            extra = read_weights(sample_weight, "sample_weight", len(self), "question")
-            weights = self._per_triplet(extra) * (1.0 if weights is None else weights)
-        rows, question, tied = self.triplets, self._row, self.labels == 0
-        if (flip := self.labels < 0).any():
-            rows = np.where(flip[:, None], rows[:, [0, 2, 1]], rows)
-        if tied.any():
-            share = np.where(tied, 0.5 if ties else 0.0, 1.0)
-            source = np.repeat(np.arange(len(rows)), 1 + tied)
-            rows = rows[source]
-            rows[tied[source], 1:] = np.sort(rows[tied[source], 1:], axis=1)
-            second = np.flatnonzero(np.diff(source) == 0) + 1
-            rows[second] = rows[second][:, [0, 2, 1]]
-            weights = (share if weights is None else share * weights)[source]
-            question = None if question is None else question[source]
-        return Answers(rows, weights, question).counted()
+            rows = rows.reweighted(
+                read_weights(sample_weight, "sample_weight", len(self), "question")
+            )
+        return rows.answers(ties=ties)
 
 
-def _number_questions(question: Any, n_triplets: int) -> tuple[Array, Array | None]:
+def _number_questions(question: Any, n_triplets: int) -> tuple[Array, Array]:
     """Return the ids in order of appearance, and each triplet's place among them."""
     ids = as_column(question)
     check_length(ids, "question", n_triplets, "triplet")
     try:
         if (ids != ids).any():
             raise TypeError("NaN")
-        _, first, code = np.unique(ids, return_index=True, return_inverse=True)
+        first, row = first_of_each(ids)
     except TypeError as error:
         raise ValueError(
             "question holds missing ids (NaN, None) or ids of mixed types. Give each "
             "triplet an id: all numbers, or all strings."
         ) from error
-    order = np.argsort(first)
-    return ids[first[order]], np.argsort(order)[code]
+    return ids[first], row

@@ -19,7 +19,7 @@ class UnknownItemWarning(UserWarning):
     """Some items were left out of their sets: no training answer touched them."""
 
 
-def _natural_key(name: str) -> tuple[str, str]:
+def natural_key(name: str) -> tuple[str, str]:
     """Sort "2" before "10", by putting each number's length ahead of its digits."""
     return _NUMBER.sub(lambda match: f"0{len(match[1]):04}{match[1]}", name), name
 
@@ -50,7 +50,7 @@ class Items:
             if self.names is not None and n_columns <= self.count:
                 return self
             return Items(max(self.count, n_columns))
-        new = sorted(set(sets.names).difference(self._row_of), key=_natural_key)
+        new = sorted(set(sets.names).difference(self._row_of), key=natural_key)
         return Items(self.count + len(new), (*(self.names or ()), *new))
 
     def membership(self, sets: Sets) -> csr_array:

@@ -235,9 +235,7 @@ def _from_members(members: Any, sizes: Array, layout: Layout) -> Sets:
 
 
 def _matrix(items: Array, indptr: Array, n_items: int) -> csr_array:
-    matrix = csr_array(
-        (np.ones(len(items)), items, indptr), shape=(len(indptr) - 1, n_items)
-    )
+    matrix = csr_array((np.ones(len(items)), items, indptr), shape=(len(indptr) - 1, n_items))
     matrix.sum_duplicates()
     matrix.data[:] = 1.0
     return matrix

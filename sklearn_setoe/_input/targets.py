@@ -9,6 +9,7 @@ import numpy as np
 from sklearn.utils import check_array
 
 from .._records import Answers, Array
+from .keys import first_of_each
 from .triplets import as_column, check_length
 
 _TRIPLETS_PER_SET = 60
@@ -28,7 +29,7 @@ class Targets:
         n_triplets = max(_TRIPLETS_PER_SET * n_sets, min(_MIN_TRIPLETS, n_sets**3))
         draw = _by_class if self.kind == "multiclass" else _by_value
         rows = draw(self.values, n_triplets, rng)
-        return Answers(rows.astype(np.int32))
+        return Answers(rows.astype(np.int32), unit="set")
 
 
 def read_targets(y: Any, n_sets: int, kind: str) -> Targets:
@@ -55,7 +56,7 @@ def read_targets(y: Any, n_sets: int, kind: str) -> Targets:
         )
 
     # Classes are numbered as they appear, so that renaming them changes nothing.
-    _, first, classes = np.unique(values, return_index=True, return_inverse=True)
+    first, classes = first_of_each(values)
     n_classes = len(first)
     if kind == "auto":
         whole = not is_text and bool((values % 1 == 0).all())
@@ -73,7 +74,7 @@ def read_targets(y: Any, n_sets: int, kind: str) -> Targets:
             f"Each of the {n_sets} classes in y has one set, so no triplet can be "
             "drawn. If y holds values, pass them with target_type='continuous'."
         )
-    return Targets(np.argsort(np.argsort(first))[classes], kind)
+    return Targets(classes, kind)
 
 
 def _by_class(classes: Array, n_triplets: int, rng: np.random.Generator) -> Array:

@@ -12,34 +12,41 @@ from .sets import check_item_count
 
 
 def read_triplets(triplets: Any, n_sets: int | None) -> Array:
-    """Return an (m, 3) copy of row numbers, all below ``n_sets`` if it is given."""
-    rows = _numbers(triplets, "triplets", "row numbers of sets")
+    """Return an (m, 3) or (m, 4) copy of row numbers of sets."""
+    rows = as_numbers(triplets, "triplets", "row numbers of sets")
     if rows.ndim == 2 and rows.shape[1] > 1 and rows.size and _is_binary(rows):
         raise ValueError(
             f"triplets has shape {rows.shape} and holds only 0 and 1, like one-hot "
             "targets. Pass one class for each set: fit(sets, y.argmax(axis=1)). "
             "Triplets are row numbers of three sets."
         )
-    if rows.ndim != 2 or rows.shape[1] != 3 or len(rows) == 0:
+    if rows.ndim != 2 or rows.shape[1] not in (3, 4) or len(rows) == 0:
         raise ValueError(
-            f"triplets must have shape (n_triplets, 3), got {rows.shape}. Pass at "
-            "least one row of three row numbers of sets, such as [[0, 1, 2]]."
+            f"triplets must have shape (n_triplets, 3) or (n_triplets, 4), got {rows.shape}. "
+            "Pass at least one row of row numbers of sets, such as [[0, 1, 2]]."
         )
+    return read_set_numbers(rows, "triplets", n_sets)
+
+
+def read_set_numbers(values: Any, argument: str, n_sets: int | None) -> Array:
+    """Return a copy of row numbers of sets, all below ``n_sets`` if it is given."""
+    rows = as_numbers(values, argument, "row numbers of sets")
+    if rows.size == 0 or rows.dtype.kind == "b":
+        found = "booleans" if rows.size else "nothing"
+        raise ValueError(f"{argument} holds {found}. Pass row numbers of sets.")
     if rows.dtype.kind == "f" and (odd := rows != np.floor(rows)).any():
-        raise ValueError(
-            f"triplets holds {rows[odd][0]}. Pass whole numbers: the rows of sets."
-        )
+        raise ValueError(f"{argument} holds {rows[odd][0]}. Pass whole numbers: the rows of sets.")
     low, high = int(rows.min()), int(rows.max())
     if low < 0:
         raise ValueError(
-            f"triplets holds the negative number {low}. Pass row numbers of sets, "
+            f"{argument} holds the negative number {low}. Pass row numbers of sets, "
             "counted from 0, and drop the rows that have no answer."
         )
     if n_sets is None:
-        check_item_count(high + 1, rows.size, "triplets")
+        check_item_count(high + 1, rows.size, argument)
     elif high >= n_sets:
         raise ValueError(
-            f"triplets holds {high}, but there are {n_sets} sets, numbered 0 to "
+            f"{argument} holds {high}, but there are {n_sets} sets, numbered 0 to "
             f"{n_sets - 1}. Pass row numbers of sets; if yours are 1-based, subtract 1."
         )
     return np.array(rows, dtype=np.int32, order="C")
@@ -100,14 +107,14 @@ def _is_binary(values: Array) -> bool:
 
 
 def _column(values: Any, argument: str, expected: str, length: int, unit: str) -> Array:
-    column = _numbers(values, argument, expected)
+    column = as_numbers(values, argument, expected)
     if column.ndim == 2 and column.shape[1] == 1:
         column = column[:, 0]
     check_length(column, argument, length, unit)
     return column
 
 
-def _numbers(values: Any, argument: str, expected: str) -> Array:
+def as_numbers(values: Any, argument: str, expected: str) -> Array:
     """Return ``values`` as an array of finite numbers or booleans."""
     if issparse(values) or np.ma.is_masked(values):
         raise ValueError(
@@ -125,8 +132,7 @@ def _numbers(values: Any, argument: str, expected: str) -> Array:
     if array.dtype.kind not in "biuf":
         odd = (v for v in array.ravel().tolist() if not isinstance(v, int | float))
         raise ValueError(
-            f"{argument} holds {next(odd, array.dtype)!r}. Pass {expected}, with no "
-            "value missing."
+            f"{argument} holds {next(odd, array.dtype)!r}. Pass {expected}, with no value missing."
         )
     if array.dtype.kind == "f" and not np.isfinite(array).all():
         raise ValueError(

@@ -6,22 +6,22 @@ import json
 import os
 import tempfile
 from importlib.resources import files
-from itertools import product
 from pathlib import Path, PurePosixPath
 from typing import Any
 
 import numpy as np
-from sklearn.datasets import fetch_file
 from sklearn.utils import Bunch
 
 from .._input.comparisons import Comparisons
-from ._home import cached
+from ._home import Source
 
-_URL = (
+_CHECKSUMS = (files(__package__) / "food100.sha256").read_text("utf-8").splitlines()
+_SOURCE = Source(
+    "food100",
     "https://raw.githubusercontent.com/mperrot/AddS-Clustering/"
-    "40c7658248c749dce9639c3eef3d9e9215d875b4/resources/food/"
+    "40c7658248c749dce9639c3eef3d9e9215d875b4/resources/food/",
+    {path: sha256 for sha256, path in map(str.split, _CHECKSUMS)},
 )
-_CHECKSUMS = files(__package__) / "food100.sha256"
 _CACHE = ("items.txt", "dishes.json", "screens.csv.gz")
 
 _DESCR = """\
@@ -74,34 +74,28 @@ def fetch_food100(
     OSError
         If the data is neither there nor can be downloaded.
     """
-    folder = cached("food100", _CACHE, _download, data_home, download_if_missing)
+    folder = _SOURCE.folder(data_home, download_if_missing, (_CACHE, _download))
     lines = (folder / "items.txt").read_text("utf-8").splitlines()
     names = np.array([line.partition("\t")[2] for line in lines], dtype=object)
-    screens = np.loadtxt(
-        folder / "screens.csv.gz", dtype=str, delimiter=",", skiprows=1, ndmin=2
-    )
-    rows = np.array(
-        [
-            (anchor, closer, farther, screen)
-            for screen, (anchor, near, far) in enumerate(
-                (int(a), map(int, n.split()), map(int, f.split()))
-                for a, n, f in screens[:, 4:].tolist()
-            )
-            for closer, farther in product(near, far)
-        ]
-    )
-    sets = None
+    screens = np.loadtxt(folder / "screens.csv.gz", dtype=str, delimiter=",", skiprows=1, ndmin=2)
+    anchors = screens[:, 4].astype(int)
+    near, far = ([list(map(int, cell.split())) for cell in side] for side in screens.T[5:].tolist())
+    sets, kept = None, list(range(len(screens)))
     if as_sets:
         dishes = json.loads((folder / "dishes.json").read_bytes())
-        listed = sorted(map(int, dishes))
-        sets, names = [dishes[str(dish)] for dish in listed], names[listed]
-        rows = rows[np.isin(rows[:, :3], listed).all(axis=1)]
-        rows[:, :3] = np.searchsorted(listed, rows[:, :3])
-    data = Comparisons(
+        row = {dish: number for number, dish in enumerate(sorted(map(int, dishes)))}
+        sets, names = [dishes[str(dish)] for dish in row], names[list(row)]
+        anchors = np.array([row.get(dish, -1) for dish in anchors])
+        near, far = (
+            [[row[d] for d in shown if d in row] for shown in side] for side in (near, far)
+        )
+        kept = [i for i in kept if anchors[i] >= 0 and near[i] and far[i]]
+    data = Comparisons.from_selections(
         sets,
-        rows[:, :3],
-        question=rows[:, 3],
-        metadata={"participant": screens[np.unique(rows[:, 3]), 3]},
+        anchors[kept],
+        [near[i] for i in kept],
+        [far[i] for i in kept],
+        metadata={"participant": screens[kept, 3]},
     )
     return Bunch(
         comparisons=data,
@@ -115,12 +109,10 @@ def fetch_food100(
 
 def _download(folder: Path) -> None:
     """Fetch the pinned files, and write what they hold to the cache."""
-    raw = folder / "upstream"
-    raw.mkdir(exist_ok=True)
-    contents = {}
-    for sha256, name in map(str.split, _CHECKSUMS.read_text("utf-8").splitlines()):
-        path = fetch_file(_URL + name, raw, PurePosixPath(name).name, sha256)
-        contents[path.stem.removesuffix("_food")] = json.loads(path.read_bytes())
+    contents = {
+        path.stem.removesuffix("_food"): json.loads(path.read_bytes())
+        for path in _SOURCE.download(folder / "upstream")
+    }
     recipes = {image: r or {} for image, r in sorted(contents.pop("ingredients").items())}
 
     # Each file appears whole or not at all, so an interrupt leaves no bad cache.

@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable
-from pathlib import Path
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+
+from sklearn.datasets import fetch_file
 
 
 def get_data_home(data_home: str | os.PathLike[str] | None = None) -> Path:
@@ -25,21 +28,43 @@ def get_data_home(data_home: str | os.PathLike[str] | None = None) -> Path:
     return Path(data_home or os.environ.get("SETOE_DATA") or cache).expanduser()
 
 
-def cached(
-    name: str,
-    files: Iterable[str],
-    download: Callable[[Path], object],
-    data_home: str | os.PathLike[str] | None,
-    download_if_missing: bool,
-) -> Path:
-    """Return a data set's folder, after ``download`` into it if it lacks a file."""
-    folder = get_data_home(data_home) / name
-    if not all((folder / file).exists() for file in files):
-        if not download_if_missing:
-            raise OSError(
-                f"The data set is not in {folder}. Pass download_if_missing=True, or "
-                f"point SETOE_DATA at the folder that holds {name}."
-            )
+@dataclass(frozen=True)
+class Source:
+    """The files of one data set at one commit of a public repository.
+
+    ``files`` maps each path below ``url`` to its SHA-256, or to None where the
+    commit alone pins it. They are kept, by their last name, in the folder ``name``.
+    """
+
+    name: str
+    url: str
+    files: Mapping[str, str | None]
+
+    def download(self, folder: Path) -> list[Path]:
+        """Fetch the files that ``folder`` lacks. Each arrives whole or not at all."""
         folder.mkdir(parents=True, exist_ok=True)
-        download(folder)
-    return folder
+        return [
+            fetch_file(self.url + path, folder, PurePosixPath(path).name, sha256)
+            for path, sha256 in self.files.items()
+        ]
+
+    def folder(
+        self,
+        data_home: str | os.PathLike[str] | None,
+        download_if_missing: bool,
+        derived: tuple[Iterable[str], Callable[[Path], object]] | None = None,
+    ) -> Path:
+        """Return the folder, filled. ``derived`` names other files, and what makes them."""
+        folder = get_data_home(data_home) / self.name
+        files, make = derived or (
+            [PurePosixPath(path).name for path in self.files],
+            self.download,
+        )
+        if not all((folder / file).exists() for file in files):
+            if not download_if_missing:
+                raise OSError(
+                    f"The data set is not in {folder}. Pass download_if_missing=True, or "
+                    f"point SETOE_DATA at the folder that holds {self.name}."
+                )
+            make(folder)
+        return folder

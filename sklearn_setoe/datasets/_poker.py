@@ -22,20 +22,14 @@ _ACE, _QUEEN, _FIVE = 12, 10, 3
 
 def _check_cards(cards: Any, least: int, most: int) -> Array:
     array = np.asarray(cards)
-    if (
-        array.dtype.kind not in "iu"
-        or array.ndim == 0
-        or not least <= array.shape[-1] <= most
-    ):
+    if array.dtype.kind not in "iu" or array.ndim == 0 or not least <= array.shape[-1] <= most:
         count = least if least == most else f"{least} to {most}"
         raise ValueError(
             f"cards must be integers with {count} in each hand, along the last axis, got "
             f"{array.dtype} of shape {array.shape}."
         )
     if ((array < 0) | (array > 51)).any() or (np.diff(np.sort(array)) == 0).any():
-        raise ValueError(
-            "cards must be numbers from 0 to 51, none of them twice in a hand."
-        )
+        raise ValueError("cards must be numbers from 0 to 51, none of them twice in a hand.")
     return array.astype(np.int8)
 
 
@@ -165,9 +159,7 @@ def make_poker(
     deck = np.arange(52, dtype=np.int8)
     decks = local_generator(random_state).permuted(np.tile(deck, (n_deals, 1)), axis=1)
     board, *players = np.split(decks[:, : c + 2 * p], [c, c + p], axis=1)
-    strengths = np.column_stack(
-        [poker_strength(np.hstack([board, own])) for own in players]
-    )
+    strengths = np.column_stack([poker_strength(np.hstack([board, own])) for own in players])
     deals = zip(*(cards.tolist() for cards in (board, *players)), strict=True)
     return simulated(
         [cards for deal in deals for cards in deal],

@@ -4,23 +4,22 @@ from __future__ import annotations
 
 import os
 import re
-from pathlib import Path
 from typing import Any
 from zipfile import ZipFile
 
 import numpy as np
-from sklearn.datasets import fetch_file
 from sklearn.utils import Bunch
 
 from .._parameters import Rule
-from ._home import cached
+from ._home import Source
 from ._sampling import as_lists
 
-_URL = (
+_SOURCE = Source(
+    "reuters",
     "https://raw.githubusercontent.com/nltk/nltk_data/"
-    "550b6625bcef1f2abff2ff770a5a0d272c9c6b2a/packages/corpora/reuters.zip"
+    "550b6625bcef1f2abff2ff770a5a0d272c9c6b2a/packages/corpora/",
+    {"reuters.zip": "9a59a43823f02a6e2777075c989a3dc454e4b6f68e0332ee3c0e8264075b62f5"},
 )
-_SHA256 = "9a59a43823f02a6e2777075c989a3dc454e4b6f68e0332ee3c0e8264075b62f5"
 _PARAGRAPH_BREAK = re.compile(r"\n(?= {6})")
 _WORD = re.compile("[a-z]{2,}")
 
@@ -71,11 +70,9 @@ def fetch_reuters(
         If the data is neither there nor can be downloaded.
     """
     Rule(("paragraphs", "words")).check("items", items)
-    folder = cached("reuters", ["reuters.zip"], _download, data_home, download_if_missing)
+    folder = _SOURCE.folder(data_home, download_if_missing)
     with ZipFile(folder / "reuters.zip") as archive:
-        index = [
-            row.split() for row in archive.read("reuters/cats.txt").decode().splitlines()
-        ]
+        index = [row.split() for row in archive.read("reuters/cats.txt").decode().splitlines()]
         texts = [archive.read(f"reuters/{name}").decode("latin-1") for name, *_ in index]
 
     split = [_PARAGRAPH_BREAK.split(text) for text in texts]
@@ -93,7 +90,3 @@ def fetch_reuters(
         paragraphs=[" ".join(part.split()) for parts in split for part in parts],
         DESCR=_DESCR,
     )
-
-
-def _download(folder: Path) -> None:
-    fetch_file(_URL, folder, "reuters.zip", _SHA256)

@@ -8,6 +8,8 @@ import numpy as np
 from sklearn.utils import Bunch
 
 from .._input.comparisons import Comparisons
+from .._input.sets import read_sets
+from .._input.storage import Choices
 from .._input.targets import random_triplets
 from .._parameters import whole
 from .._records import Array
@@ -49,22 +51,16 @@ def answer_triplets(
     features: Array, n_triplets: int, noise: float, rng: np.random.Generator
 ) -> tuple[Array, Array]:
     """Draw triplets, and label them by the Euclidean distances of ``features``."""
-    triplets = random_triplets(
-        rng.integers(len(features), size=n_triplets), len(features), rng
-    )
+    triplets = random_triplets(rng.integers(len(features), size=n_triplets), len(features), rng)
     anchors = features[triplets[:, 0]]
-    first, second = (
-        np.linalg.norm(features[triplets[:, i]] - anchors, axis=1) for i in (1, 2)
-    )
+    first, second = (np.linalg.norm(features[triplets[:, i]] - anchors, axis=1) for i in (1, 2))
     gaps = second - first + noise * rng.logistic(size=n_triplets)
     return triplets, np.sign(gaps.round(12)).astype(np.int8)
 
 
 def simulated(sets: Any, triplets: Array, labels: Array, **truth: Any) -> Bunch:
     """Bundle simulated answers with the truth behind them."""
-    data = Comparisons(sets, triplets)
-    data.labels = labels  # here 0 is a tie even if no label happens to be -1
-    data._freeze()
-    return Bunch(
-        comparisons=data, sets=sets, triplets=triplets, labels=labels.copy(), **truth
-    )
+    # Past the check of labels: here 0 is a tie even if no label happens to be -1.
+    choices = Choices(triplets.astype(np.int32), labels.copy(), None, None)
+    data = Comparisons._new(sets, read_sets(sets), choices, None, None)
+    return Bunch(comparisons=data, sets=sets, triplets=triplets, labels=labels, **truth)

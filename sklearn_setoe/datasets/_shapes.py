@@ -25,9 +25,7 @@ def _spirals(n: int, seed: int) -> tuple[Array, Array]:
 
 
 _SHAPES: dict[str, Callable[[int, int], Any]] = {
-    "blobs": lambda n, seed: make_blobs(
-        n, centers=[(0, 0), (8, 1), (3, 7)], random_state=seed
-    ),
+    "blobs": lambda n, seed: make_blobs(n, centers=[(0, 0), (8, 1), (3, 7)], random_state=seed),
     "circles": lambda n, seed: make_circles(n, factor=0.5, random_state=seed),
     "spirals": _spirals,
     "moons": lambda n, seed: make_moons(n, random_state=seed),
@@ -77,8 +75,8 @@ def make_shapes(
     Examples
     --------
     >>> from sklearn_setoe.datasets import make_shapes
-    >>> make_shapes("spirals", 100, p=1, random_state=0).comparisons
-    Comparisons(922 questions, 922 triplets, 100 sets)
+    >>> make_shapes("spirals", 100, set_size=4, p=1, random_state=0).comparisons
+    Comparisons(922 questions, 922 triplets, 100 sets of 400 items)
     """
     Rule(tuple(_SHAPES)).check("shape", shape)
     whole(3).check("n_sets", n_sets)

@@ -62,7 +62,7 @@ def make_set_triplets(
     --------
     >>> from sklearn_setoe.datasets import make_set_triplets
     >>> make_set_triplets(20, 50, 1000, noise=0.1, random_state=0).comparisons
-    Comparisons(1000 questions, 1000 triplets, 50 sets)
+    Comparisons(1000 questions, 1000 triplets, 50 sets of 20 items)
     """
     whole(3).check("n_items", n_items)
     whole(3).check("n_sets", n_sets)
@@ -74,10 +74,7 @@ def make_set_triplets(
     rng = local_generator(random_state)
     embedding = rng.normal(size=(n_items, dim))
     sizes = draw_sizes(set_size, n_sets, n_items, rng)
-    if sizes.max() == 1:
-        members = np.arange(n_sets) % n_items
-    else:
-        members = draw_members(n_items, sizes, rng)
+    members = np.arange(n_sets) % n_items if sizes.max() == 1 else draw_members(n_items, sizes, rng)
     means, variances = member_moments(embedding[members], sizes)
     features = np.hstack([means, np.sqrt(variances)]) if oracle == "wasserstein" else means
     return simulated(

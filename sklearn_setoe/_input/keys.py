@@ -1,0 +1,48 @@
+"""64-bit keys, by which equal sets, pairs and questions are found without sorting rows."""
+
+from __future__ import annotations
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from .._records import Array, pair_columns
+
+_ODD = np.uint64(0x9E3779B97F4A7C15)
+
+
+def scramble(keys: Array) -> Array:
+    """Hash keys, so that sums of hashes tell their terms apart. 0 stays 0."""
+    keys = (keys ^ (keys >> np.uint64(32))) * _ODD
+    return np.asarray((keys ^ (keys >> np.uint64(29))) * _ODD)
+
+
+def set_keys(membership: csr_array, item_keys: Array | None = None) -> Array:
+    """Return a key for each set, which depends on its members and their weights alone."""
+    if item_keys is None:
+        members = scramble(scramble(membership.indices.astype(np.uint64) + _ODD))
+    else:
+        members = item_keys[membership.indices]
+    weight_bits = membership.data.view(np.uint64) ^ np.array(1.0).view(np.uint64)
+    members = members + scramble(scramble(weight_bits) * (members | np.uint64(1)))
+    running = np.concatenate([np.zeros(1, np.uint64), np.cumsum(members)])
+    return scramble(np.diff(running[membership.indptr]))
+
+
+def pair_keys(keys: Array, rows: Array) -> tuple[Array, Array]:
+    """Return the keys of each answer's near and far pair, from those of the sets."""
+    i, j, k, m = (keys[rows[:, column]] for column in pair_columns(rows))
+    return scramble(i + j), scramble(k + m)
+
+
+def shown_keys(keys: Array, rows: Array, question: Array) -> Array:
+    """Return for each question the key of the distinct sets that it shows."""
+    where = np.repeat(question, rows.shape[1]), rows.ravel()
+    shown = csr_array((np.ones(rows.size, bool), where), shape=(question.max() + 1, len(keys)))
+    return scramble(shown.astype(np.uint64) @ keys)
+
+
+def first_of_each(keys: Array) -> tuple[Array, Array]:
+    """Return where each distinct key first appears, and each key's place among those."""
+    _, first, code = np.unique(keys, return_index=True, return_inverse=True)
+    order = np.argsort(first)
+    return first[order], np.argsort(order)[code]

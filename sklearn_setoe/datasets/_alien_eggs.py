@@ -1,0 +1,74 @@
+"""Answers on which of 300 shapes look alike."""
+
+from __future__ import annotations
+
+import csv
+import os
+
+import numpy as np
+from sklearn.utils import Bunch
+
+from .._input.comparisons import Comparisons
+from ._home import Source
+
+_SOURCE = Source(
+    "alien_eggs",
+    "https://raw.githubusercontent.com/stsievert/salmon/"
+    "643d7198a8d3fc923772387f440abffdb965b070/examples/datasets/strange-fruit-triplet/",
+    {"responses.csv": None},
+)
+
+_DESCR = """\
+Alien eggs: which of two shapes looks more like a third?
+
+17,611 answers about 300 shapes, which differ in their number of spikes.
+
+Credit: the Salmon and NEXT projects.
+Source: github.com/stsievert/salmon, examples.
+Terms: BSD-3-Clause.
+"""
+
+
+def fetch_alien_eggs(
+    *, data_home: str | os.PathLike[str] | None = None, download_if_missing: bool = True
+) -> Bunch:
+    """Load answers on which of 300 spiky shapes look alike.
+
+    From the Salmon and NEXT projects, under the BSD-3-Clause licence.
+
+    Parameters
+    ----------
+    data_home : path, default=None
+        Where the data is kept; see :func:`get_data_home`.
+    download_if_missing : bool, default=True
+        If False, raise ``OSError`` instead of downloading.
+
+    Returns
+    -------
+    Bunch
+        ``comparisons``, with the metadata ``participant`` and ``is_test``; its ``sets``
+        (each one name), ``triplets`` and ``labels``; ``path``, the file as the survey
+        tool wrote it; and ``DESCR``, which gives credit and terms.
+    """
+    path = _SOURCE.folder(data_home, download_if_missing) / "responses.csv"
+    rows = list(csv.DictReader(path.read_text("utf-8").splitlines()))
+    shown = np.array([[row["Center"], row["Left"], row["Right"]] for row in rows])
+    names, triplets = np.unique(shown, return_inverse=True)
+    data = Comparisons(
+        names[:, None].tolist(),
+        triplets.reshape(-1, 3),
+        [row["Answer"] == row["Left"] for row in rows],
+        metadata={
+            "participant": [row["Participant.ID"] for row in rows],
+            "is_test": [row["Alg.Label"] == "Test" for row in rows],
+        },
+    )
+    data.names = names.astype(object)
+    return Bunch(
+        comparisons=data,
+        sets=data.sets,
+        triplets=data.triplets,
+        labels=data.labels,
+        path=path,
+        DESCR=_DESCR,
+    )

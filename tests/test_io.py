@@ -1,0 +1,349 @@
+"""A file as people save it reads like the clean one, or says what is unclear."""
+
+import io
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.model_selection import GroupKFold, cross_val_score
+
+from sklearn_setoe import Comparisons, SetOrdinalEmbedding
+from sklearn_setoe.datasets import get_data_home
+from sklearn_setoe.io import LeftOutWarning, read_comparisons, read_sets
+
+CLEAN = "anchor,closer,farther,who,rt\n007,7,NA,01,1.5\n7,NA,é,1,2\né,007,7,01,3\n"
+ANSWERS = [["007", "7", "NA"], ["7", "NA", "é"], ["é", "007", "7"]]
+HEADER, *BODY = CLEAN.splitlines()
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def save(text, name="answers.csv"):
+        (tmp_path / name).write_bytes(text if isinstance(text, bytes) else text.encode())
+        return tmp_path / name
+
+    return save
+
+
+def answers(data):
+    return data.to_frame()[["anchor", "closer", "farther"]].to_numpy().tolist()
+
+
+def lines(*rows):
+    return "\n".join(rows) + "\n"
+
+
+def numbered(sep=","):
+    return [f'"{i + 1}"{sep}{row.replace(",", sep)}' for i, row in enumerate(BODY)]
+
+
+SAVED_AS = {
+    "clean": CLEAN,
+    "semicolons": CLEAN.replace(",", ";"),
+    "decimal commas": CLEAN.replace(",", ";").replace(".", ","),
+    "tabs": CLEAN.replace(",", "\t"),
+    "spaces": CLEAN.replace(",", "   "),
+    "padded": CLEAN.replace(",", " , "),
+    "windows": "\ufeff" + CLEAN.replace("\n", "\r\n"),
+    "quoted": lines(*('"' + row.replace(",", '","') + '"' for row in [HEADER, *BODY])),
+    "title": "Study 2, wave 1\n\nExported today,,,,\n" + CLEAN,
+    "excel's hint": "sep=;\n" + CLEAN.replace(",", ";"),
+    "empty rows": lines("", HEADER, "", BODY[0], ",,,,", "  ", *BODY[1:], ",,,,", ""),
+    "empty columns": lines(*(f",{row},," for row in [HEADER, *BODY])),
+    "trailing separators": lines(HEADER, *(row + "," for row in BODY)),
+    "R's write.csv": lines('"",' + HEADER, *numbered()),
+    "R's write.table": lines(HEADER.replace(",", " "), *numbered(" ")),
+    "two files joined": lines(HEADER, BODY[0], HEADER, *BODY[1:]),
+    "letter case": CLEAN.replace("anchor,closer,farther", "ANCHOR, Closer ,Further"),
+    "Salmon's names": CLEAN.replace("anchor,closer,farther", "head,winner,loser"),
+    "another order": lines(*(",".join(row.split(",")[::-1]) for row in [HEADER, *BODY])),
+    "sides": lines(
+        "Center,Left,Right,Answer,who,rt",
+        "007,NA,7,7,01,1.5",
+        "7,NA,é,NA,1,2",
+        "é,7,007,007,01,3",
+    ),
+    "side words": lines(
+        "Center,Left,Right,Answer,who,rt",
+        "007,NA,7,Right,01,1.5",
+        "7,NA,é,left,1,2",
+        "é,7,007,R,01,3",
+    ),
+}
+
+
+def assert_clean(data):
+    assert answers(data) == ANSWERS
+    assert data.sets == [["007"], ["7"], ["NA"], ["é"]]
+    assert {k: v.tolist() for k, v in data.metadata.items()} == {
+        "who": ["01", "1", "01"],
+        "rt": [1.5, 2, 3],
+    }
+
+
+@pytest.mark.parametrize("way", SAVED_AS)
+def test_text_reads_like_the_clean_file(saved, way):
+    assert_clean(read_comparisons(saved(SAVED_AS[way])))
+
+
+def clean_frame():
+    return pd.read_csv(io.StringIO(CLEAN), dtype=str, na_filter=False).astype({"rt": float})
+
+
+@pytest.mark.parametrize("name", ["a.csv.gz", "a.csv.zip", "a.csv.bz2", "a.xlsx"])
+def test_compressed_files_and_workbooks(tmp_path, name):
+    if name.endswith("xlsx"):
+        clean_frame().to_excel(tmp_path / name, startrow=2, startcol=1)
+    else:
+        clean_frame().to_csv(tmp_path / name)
+    assert_clean(read_comparisons(tmp_path / name))
+
+
+def test_frames_and_file_objects():
+    frame = clean_frame().set_axis([9, 9, 4])
+    for source in (
+        frame,
+        frame.astype("category"),
+        io.StringIO(CLEAN),
+        io.BytesIO(CLEAN.encode()),
+    ):
+        assert_clean(read_comparisons(source))
+    assert frame.equals(clean_frame().set_axis([9, 9, 4]))
+
+
+def test_a_workbook_of_several_tables_needs_a_sheet(tmp_path):
+    with pd.ExcelWriter(tmp_path / "a.xlsx") as book:
+        clean_frame()[:1].to_excel(book, sheet_name="pilot")
+        clean_frame().to_excel(book, sheet_name="main")
+    with pytest.raises(ValueError, match=r"2 sheets.*sheet="):
+        read_comparisons(tmp_path / "a.xlsx")
+    assert_clean(read_comparisons(tmp_path / "a.xlsx", sheet="main"))
+
+
+def test_another_encoding_is_named(saved):
+    path = saved(CLEAN.encode("cp1252"))
+    with pytest.raises(ValueError, match=r"not utf-8 text.*encoding="):
+        read_comparisons(path)
+    assert_clean(read_comparisons(path, encoding="cp1252"))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "1,2,10\n10,1,2\n",
+        "1 2 10\n\n10 1 2",
+        "Pilot\n1;2;10\n10;1;2\n",
+        '"","V1","V2","V3"\n"1",1,2,10\n"2",10,1,2\n',
+        "head,winner,loser\n1,2.0,10.0\n10,1.0,2.0\n",
+    ],
+)
+def test_a_one_based_file_gains_no_item(saved, text):
+    data = read_comparisons(saved(text))
+    assert answers(data) == [["1", "2", "10"], ["10", "1", "2"]]
+    assert SetOrdinalEmbedding().fit(data).items_.tolist() == ["1", "2", "10"]
+
+
+def test_the_caller_names_columns_codes_and_separator(saved):
+    path = saved("b:pick:ref:a:n\ny:2:x:z:3\nx:1:y:z:1\n")
+    roles = {"anchor": "Ref", "left": "a", "right": "b", "answer": "pick", "weight": "n"}
+    data = read_comparisons(path, columns=roles, sides=(1, 2), sep=":")
+    assert (answers(data), data.weights.tolist()) == (
+        [["x", "y", "z"], ["y", "z", "x"]],
+        [3, 1],
+    )
+    by_position = read_comparisons(saved("1,2,3,p\n2,3,1,q\n"), columns=[2, 0, 1])
+    assert answers(by_position) == [["3", "1", "2"], ["1", "2", "3"]]
+    assert len(read_comparisons(saved("i,j,k\n1,2,3\n"), header=False)) == 2
+
+
+def test_unanswered_rows_and_checks_are_reported_and_kept(saved):
+    text = lines(
+        "center,left,right,answer,who",
+        "a,b,c,b,p",
+        "a,b,x,,p",
+        "",
+        "a,a,y,a,q",
+        "b,c,a,NA,q",
+    )
+    with pytest.warns(LeftOutWarning, match="2 unanswered, 1 attention checks"):
+        data = read_comparisons(saved(text))
+    assert (answers(data), data.names.tolist()) == ([["a", "b", "c"]], ["a", "b", "c"])
+    assert data.left_out["unanswered"].index.tolist() == [3, 6]
+    assert data.left_out["attention checks"]["who"].tolist() == ["q"]
+    assert (data + data).summary().left_out == {"unanswered": 4, "attention checks": 2}
+
+
+def test_names_that_differ_only_in_case_are_pointed_out(saved):
+    with pytest.warns(UserWarning, match="'Cat' and 'cat' differ only in letter case"):
+        read_comparisons(saved("anchor,closer,farther\ncat,dog,car\ndog,Cat,car\n"))
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("i,j,k\n1,2,3\n2,3,1\n", r"line 1: \['i', 'j', 'k'\] looks like a header"),
+        ("ref,one,two\na,b,c\nb,c,a\n", "line 1.*looks like a header"),
+        ("anchor,left,right\na,b,c\n", "line 1.*looks like a header"),
+        ("\n1,2,3,1\n2,3,1,0\n", "line 2.*neither three bare columns"),
+        (
+            "center,left,right,answer\na,b,c,b\n\na,b,c,d\n",
+            "line 4: the answer 'd' is neither",
+        ),
+        ("center,left,right,answer\n1,2,3,2\n2,3,4,1\n", "line 3.*sides="),
+        ("anchor,closer,farther\na,b,c\n,b,c\n", "line 3.*is empty"),
+        ("anchor,closer,farther\na,b,c\na,b, jr,c\n", "line 3: 'c' stands beyond"),
+        ("anchor,closer,farther\n" + "a,b,c\n" * 300 + "a,b,c,d\n", "line 302"),
+        ("anchor,closer,closer,farther\na,b,c,d\n", "two columns are called 'closer'"),
+        (
+            "anchor,closer,farther,answer_weight\na,b,c,many\n",
+            "line 2: 'many' is not a weight",
+        ),
+        ("anchor,closer,farther\na,,\n", r"no answer to fit \(1 unanswered\)"),
+        ("anchor,closer,farther\n", "no row of data"),
+        ("", "no row of data"),
+    ],
+)
+def test_an_ambiguous_file_names_the_line_and_the_cause(saved, text, message):
+    with pytest.raises(ValueError, match=message):
+        read_comparisons(saved(text))
+
+
+def test_a_column_of_screens_groups_rows_only_if_they_are_one_question(saved):
+    header = "anchor,closer,farther,screen,who"
+    assert len(read_comparisons(saved(lines(header, "a,b,c,1,p", "a,b,d,1,p", "b,c,d,2,p")))) == 2
+    assert len(read_comparisons(saved(lines(header, "a,b,c,1,p", "a,b,d,1,q", "b,c,d,2,p")))) == 3
+    path = saved(lines(header, "a,b,c,1,p", "c,b,d,1,p", "b,c,d,2,p"))
+    assert len(read_comparisons(path)) == 3
+    assert len(read_comparisons(path, columns={"question": "screen"})) == 2
+
+
+def test_to_frame_reads_back(tmp_path):
+    rows = [[0, 1, 2], [0, 1, 3], [3, 2, 1]]
+    data = Comparisons(
+        None,
+        rows,
+        [1, 0, -1],
+        weights=[1, 2.5, 3],
+        question=[8, 8, 4],
+        metadata={"rt": [1, 2]},
+    )
+    data.to_frame().to_csv(tmp_path / "a.csv")
+    back = read_comparisons(tmp_path / "a.csv")
+    assert len(back) == 2
+    assert back.to_frame().astype(str).equals(data.to_frame().astype(str))
+
+
+def test_a_next_export(saved):
+    def query(center, left, right, **more):
+        shown = {"right": right, "center": center, "left": left}
+        return {"target_indices": [{"label": k, "index": v} for k, v in shown.items()]} | more
+
+    queries = {"p": [query(0, 1, 2, index_winner=2, response_time=1.5), query(1, 2, 3)]}
+    path = saved(json.dumps({"meta": {}, "participant_responses": queries}), "next.json")
+    with pytest.warns(LeftOutWarning, match="1 unanswered"):
+        frame = read_comparisons(path).to_frame()
+    assert frame.iloc[0].tolist() == [0, "0", "2", "1", "p", 1.5]
+    with pytest.raises(ValueError, match="not an export of NEXT"):
+        read_comparisons(saved('{"answers": []}', "other.json"))
+
+
+def test_metadata_filters_and_groups(toy):
+    frame = toy.comparisons.to_frame().assign(who=np.arange(2000) % 4)
+    data = read_comparisons(frame, sets=dict(enumerate(toy.sets)))
+    assert len(data[data.metadata["who"] == 3]) == 500
+    est, who = SetOrdinalEmbedding(random_state=0), data.metadata["who"]
+    assert cross_val_score(est, data, groups=who, cv=GroupKFold(2)).min() > 0.87
+
+
+SETS = {"soup": ["leek", "007"], "toast": ["NA"], "tea": ["leek", "7"]}
+LONG = "soup,leek\nsoup,007\ntoast,NA\ntea,leek\ntea,7\n"
+R_ROWS = [f"{i + 1},{row}" for i, row in enumerate(LONG.splitlines())]
+SET_TABLES = {
+    "long": "set,item\n" + LONG,
+    "long, other headings": "meal,part\n" + LONG,
+    "long, no header": LONG,
+    "long, repeats": "Dish,Ingredient\n" + LONG + "soup,leek\n",
+    "long, title and more": "Menu, 2027\n\ngrams;item;set\n"
+    + lines(*("5;" + ";".join(r.split(",")[::-1]) for r in LONG.split())),
+    "long, write.csv": lines(",meal,part", *R_ROWS),
+    "long, write.table": lines("meal,part", *R_ROWS).replace(",", " "),
+    "wide": "meal,part1,part2\nsoup,leek,007\ntoast,NA,\ntea,leek,7\n",
+    "wide, ragged": "soup,leek,007\ntoast,NA\ntea,leek,7\n",
+    "marks": ",leek,007,NA,7\nsoup,1,1,0,0\ntoast,0,0,1,0\ntea,1,0,0,1\n",
+    "crosses": "meal;leek;007;NA;7\nsoup;x;X;;\ntoast;;;x;\ntea;x;;;x\n",
+}
+
+
+@pytest.mark.parametrize("way", SET_TABLES)
+def test_tables_of_sets(saved, way):
+    assert read_sets(saved(SET_TABLES[way])).to_dict() == SETS
+
+
+def test_options_of_read_sets(saved):
+    path = saved("n,meal,parts\n2,soup,leek; 007\n1,toast,NA\n2,tea,leek;7\n")
+    assert read_sets(path, columns=["meal", "parts"], item_sep=";").to_dict() == SETS
+    assert len(read_sets(saved("a,x\nb,y\n"), header=False)) == 2
+    assert len(read_sets(saved("a,x\nb,x\n"), header=True)) == 1
+    marks = pd.DataFrame({"leek": [True, False], "egg": [True, True]}, index=["pie", "flan"])
+    assert read_sets(marks).to_dict() == {"pie": ["leek", "egg"], "flan": ["egg"]}
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (
+            "meal,part,grams\nsoup,leek,5\nsoup,salt,1\n",
+            "line 3: the set 'soup' comes again",
+        ),
+        ("meal,leek,salt\nsoup,5,0.5\ntea,0,2\n", "'leek' does not seem to hold items"),
+        ("meal,cook,part1,part2\nsoup,Al,a,b\n", "'cook' does not seem to hold items"),
+        ('meal,parts\nsoup,"leek, salt"\n', "line 2.*item_sep="),
+        ("set,item\nsoup,leek\n,salt\n", "line 3: the set has no name"),
+        ("soup\ntea\n", "one column"),
+    ],
+)
+def test_an_ambiguous_table_of_sets(saved, text, message):
+    with pytest.raises(ValueError, match=message):
+        read_sets(saved(text))
+
+
+def test_answers_find_their_sets_by_name(saved):
+    sets = read_sets(saved(LONG, "sets.csv"))
+    data = read_comparisons(saved("anchor,closer,farther\ntea,soup,toast\n"), sets=sets)
+    assert (data.sets, data.triplets.tolist()) == (list(SETS.values()), [[2, 0, 1]])
+    est = SetOrdinalEmbedding().set_output(transform="pandas").fit(data)
+    assert est.transform(sets).index.tolist() == list(SETS)
+    with pytest.raises(ValueError, match="line 3: 'pie' is not among the 3 names"):
+        read_comparisons(saved("anchor,closer,farther\ntea,soup,toast\ntea,pie,soup\n"), sets=sets)
+    with pytest.raises(TypeError, match="names, not positions"):
+        read_comparisons(saved(CLEAN), sets=list(SETS.values()))
+
+
+@pytest.mark.filterwarnings("ignore::sklearn_setoe.io.LeftOutWarning")
+@pytest.mark.parametrize(
+    ("name", "n_questions", "n_triplets", "n_items", "left_out"),
+    [
+        ("alien_eggs/responses.csv", 17_611, 17_611, 300, {}),
+        ("alien_eggs/salmon_responses.csv", 1000, 1000, 30, {}),
+        ("alien_eggs/next_first5.json", 250, 250, 30, {}),
+        (
+            "cfd_faces/cfd36_triplets_individual.csv",
+            37_234,
+            37_234,
+            36,
+            {"attention checks": 2234},
+        ),
+        ("food100/triplets.csv.gz", 15_320, 250_320, 100, {}),
+    ],
+)
+def test_real_exports(name, n_questions, n_triplets, n_items, left_out):
+    if not (path := get_data_home() / name).exists():
+        pytest.skip(f"{name} is not in the data home")
+    found = read_comparisons(path).summary()
+    assert (found.n_questions, found.n_triplets) == (n_questions, n_triplets)
+    assert (found.n_items, found.left_out) == (n_items, left_out)
+
+
+def test_the_reader_and_the_fetcher_agree(eggs):
+    assert answers(read_comparisons(eggs.path)) == answers(eggs.comparisons)
