@@ -243,6 +243,7 @@ REFUSED = [
     ((SETS, ["a", np.nan, "a"]), "y must hold"),
     ((SETS, [4, 4, 4]), "1 class"),
     ((SETS, ["a", "b", "c"]), "has one set"),
+    ((SETS, Comparisons(SETS, ROWS)), "y is a Comparisons"),
     ((Comparisons(SETS, ROWS), [1, 2]), "X is a Comparisons"),
 ]
 

@@ -45,6 +45,7 @@ SAVED_AS = {
     "tabs": CLEAN.replace(",", "\t"),
     "spaces": CLEAN.replace(",", "   "),
     "padded": CLEAN.replace(",", " , "),
+    "a decomposed accent": CLEAN.replace("é", "e\u0301", 1),
     "windows": "\ufeff" + CLEAN.replace("\n", "\r\n"),
     "quoted": lines(*('"' + row.replace(",", '","') + '"' for row in [HEADER, *BODY])),
     "title": "Study 2, wave 1\n\nExported today,,,,\n" + CLEAN,
@@ -177,6 +178,13 @@ def test_unanswered_rows_and_checks_are_reported_and_kept(saved):
 def test_names_that_differ_only_in_case_are_pointed_out(saved):
     with pytest.warns(UserWarning, match="'Cat' and 'cat' differ only in letter case"):
         read_comparisons(saved("anchor,closer,farther\ncat,dog,car\ndog,Cat,car\n"))
+    with pytest.warns(UserWarning, match="'soup' and 'SOUP.' differ"):
+        read_sets(saved("set,item\nsoup,leek\nSOUP.,salt\n"))
+
+
+def test_a_word_for_missing_leaves_a_column_numeric(saved):
+    data = read_comparisons(saved(CLEAN.replace("1.5", "n/a")))
+    np.testing.assert_array_equal(data.metadata["rt"], [np.nan, 2, 3])
 
 
 @pytest.mark.parametrize(
@@ -301,6 +309,7 @@ def test_options_of_read_sets(saved):
         ('meal,parts\nsoup,"leek, salt"\n', "line 2.*item_sep="),
         ("set,item\nsoup,leek\n,salt\n", "line 3: the set has no name"),
         ("soup\ntea\n", "one column"),
+        ("set,item\nsoup,\n", "no set has an item"),
     ],
 )
 def test_an_ambiguous_table_of_sets(saved, text, message):

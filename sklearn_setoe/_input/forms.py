@@ -42,6 +42,9 @@ def read_call(
             )
         return X._sets, X
 
+    if isinstance(y, Comparisons):
+        raise ValueError("y is a Comparisons, which carries its own sets. Pass it alone, as X.")
+
     sets = None if X is None else read(X)
     if y is None:
         raise ValueError(

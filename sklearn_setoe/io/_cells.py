@@ -6,6 +6,7 @@ import re
 import warnings
 from collections.abc import Iterable, Sequence
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -14,13 +15,14 @@ from .._input.items import natural_key
 from .._records import Array
 
 _WHOLE_FLOAT = re.compile(r"(-?[0-9]+\.0)?")
+MISSING_WORDS = ("", "na", "n/a", "nan", "null", "none")
 _LEADING_ZERO = re.compile(r"0[0-9]")
 
 
 def text_of(cell: Any) -> str:
     """Return a cell as it was typed. A spreadsheet's 7 may arrive as 7.0."""
     if isinstance(cell, str):
-        return cell.strip()
+        return normalize("NFC", cell.strip())
     if pd.isna(cell) is True:
         return ""
     return str(int(cell)) if isinstance(cell, float) and cell.is_integer() else str(cell)
@@ -63,17 +65,22 @@ def as_names(columns: Iterable[pd.Series]) -> tuple[Array, Array]:
     return np.array(codes), np.array(names, dtype=object)
 
 
+def _as_numbers(text: pd.Series) -> pd.Series | None:
+    numbers = pd.to_numeric(text, errors="coerce")
+    readable = numbers.notna() | text.str.casefold().isin(MISSING_WORDS)
+    exact = not (text.str.match(_LEADING_ZERO).any() or (numbers.abs() >= 2**53).any())
+    return numbers if exact and readable.all() else None
+
+
 def as_metadata(column: pd.Series) -> Array:
     """Return numbers if the cells are numbers and nothing is lost by that, or else text."""
     if pd.api.types.is_string_dtype(column.dtype):
         # The first cells say whether all are worth a look.
         first = column.head(100)
-        text = first.map(text_of)
-        if pd.to_numeric(text[text != ""], errors="coerce").notna().all():
+        if _as_numbers(first.map(text_of)) is not None:
             text = column.map(text_of)
-            numbers = pd.to_numeric(text, errors="coerce")
-            exact = not text.str.match(_LEADING_ZERO).any() and numbers.abs().max() < 2**53
-            column = numbers if exact and (numbers.notna() | (text == "")).all() else text
+            numbers = _as_numbers(text)
+            column = text if numbers is None else numbers
         elif any(isinstance(cell, str) and cell != cell.strip() for cell in first):
             column = column.map(text_of)
     values = np.asarray(column)
@@ -83,14 +90,14 @@ def as_metadata(column: pd.Series) -> Array:
     return values
 
 
-def warn_of_case(names: Sequence[str], source: str) -> None:
+def warn_of_twins(names: Sequence[str], source: str) -> None:
     """Names are kept as they are, so say when two look like one."""
     seen: dict[str, str] = {}
     for name in names:
-        if (twin := seen.setdefault(name.casefold(), name)) != name:
+        if (twin := seen.setdefault(normalize("NFKC", name).casefold().rstrip("."), name)) != name:
             warnings.warn(
-                f"{source}: the names {twin!r} and {name!r} differ only in letter case, and "
-                "are read as two. If they are one, spell them alike.",
+                f"{source}: the names {twin!r} and {name!r} differ only in letter case, width "
+                "or a full stop, and are read as two. If they are one, spell them alike.",
                 UserWarning,
                 stacklevel=3,
             )

@@ -15,12 +15,11 @@ from .._input.keys import first_of_each
 from .._input.sets import read_sets
 from .._input.storage import Choices
 from .._records import Array, renumber
-from ._cells import as_metadata, as_names, heading, text_of, warn_of_case
+from ._cells import MISSING_WORDS, as_metadata, as_names, heading, text_of, warn_of_twins
 from ._columns import ORDERED, SIDES, find_roles, match_header, read_roles
 from ._next import read_next
 from ._table import Table, read_table, suffixes
 
-_NO_ANSWER = ("", "na", "n/a", "nan", "null", "none")
 _SIDE_WORDS = (("left", "l"), ("right", "r"))
 _QUESTION_HEADINGS = ("question", "questionid", "screen")
 
@@ -129,7 +128,7 @@ def read_comparisons(
     data = _assembled(table, roles, rows.T, names[used], sets)
     data.left_out = left_out
     if sets is None:
-        warn_of_case(names[used].tolist(), table.source)
+        warn_of_twins(names[used].tolist(), table.source)
     if left_out:
         message = f"{table.source}: rows left out: {report}. The result's left_out holds them."
         warnings.warn(message, LeftOutWarning, stacklevel=2)
@@ -150,7 +149,7 @@ def _oriented(table: Table, codes: Array, names: Array, sides: Any) -> tuple[Arr
     def is_one_of(words: Sequence[str]) -> Array:
         return np.array([name.casefold() in words for name in names])
 
-    missing = is_one_of(_NO_ANSWER)
+    missing = is_one_of(MISSING_WORDS)
     if len(codes) == 3:
         blank = (codes[1:] == 0).any(axis=0)
         answered = ~blank & ~((codes[1] == codes[2]) & missing[codes[1]])

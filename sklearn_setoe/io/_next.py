@@ -21,7 +21,7 @@ def read_next(source: Any, encoding: str) -> Table:
             encoding=encoding,
         )
         rows = [
-            {target["label"]: target["index"] for target in query["target_indices"]}
+            {str(target["label"]): target["index"] for target in query["target_indices"]}
             | {"answer": query.get("index_winner"), "participant_uid": participant}
             | {
                 field: value

@@ -12,7 +12,7 @@ import pandas as pd
 
 from .._parameters import Rule
 from .._records import Array
-from ._cells import as_names, heading, warn_of_case
+from ._cells import as_names, heading, warn_of_twins
 from ._table import Table, read_table
 
 _MARKS = {
@@ -124,6 +124,8 @@ def read_sets(
         raise table.error(int(codes[0].argmin()), "the set has no name. Fill it in on every row.")
 
     row, item = _members(table, codes, names, chosen=columns is not None)
+    if len(item) == 0:
+        raise table.error(None, "no set has an item.")
     if item_sep is None and len(codes) == 2 and len(set(codes[0])) == len(codes[0]):
         lists = np.array([bool(_LIST.fullmatch(cell)) for cell in item])
         if 2 * lists.sum() > len(lists):
@@ -137,7 +139,8 @@ def read_sets(
         for part in map(str.strip, cell.split(item_sep)) if item_sep else [cell]:
             if part:
                 members[name][part] = None
-    warn_of_case(sorted(set().union(*members.values())), table.source)
+    warn_of_twins(list(members), table.source)
+    warn_of_twins(sorted(set().union(*members.values())), table.source)
     return pd.Series({name: list(items) for name, items in members.items()}, dtype=object)
 
 
