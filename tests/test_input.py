@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+import torch
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
@@ -32,6 +33,7 @@ SET_FORMS = {
     "tuples": lambda sets: tuple(map(tuple, sets)),
     "sets": lambda sets: list(map(frozenset, sets)),
     "arrays": lambda sets: [np.array(s, dtype=np.uint8) for s in sets],
+    "tensors": lambda sets: list(map(torch.tensor, sets)),
     "floats": lambda sets: [np.array(s, dtype=float) for s in sets],
     "reversed with repeats": lambda sets: [s[::-1] + s[:1] for s in sets],
     "names": lambda sets: [{str(item) for item in s} for s in sets],
@@ -241,6 +243,7 @@ REFUSED = [
     ((SETS, [1.0, np.nan, 2.0]), "y must hold.*NaN"),
     ((SETS, ["a", None, "a"]), "y must hold"),
     ((SETS, ["a", np.nan, "a"]), "y must hold"),
+    ((SETS, np.arange(3).astype("datetime64[D]")), "y must hold"),
     ((SETS, [4, 4, 4]), "1 class"),
     ((SETS, ["a", "b", "c"]), "has one set"),
     ((SETS, Comparisons(SETS, ROWS)), "y is a Comparisons"),

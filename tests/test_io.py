@@ -110,6 +110,8 @@ def test_frames_and_file_objects():
         io.BytesIO(CLEAN.encode()),
     ):
         assert_clean(read_comparisons(source))
+    titled = pd.read_csv(io.StringIO("Study 2,,,,\n" + CLEAN), dtype=str, na_filter=False)
+    assert_clean(read_comparisons(titled))
     assert frame.equals(clean_frame().set_axis([9, 9, 4]))
 
 
@@ -192,6 +194,7 @@ def test_a_word_for_missing_leaves_a_column_numeric(saved):
     [
         ("i,j,k\n1,2,3\n2,3,1\n", r"line 1: \['i', 'j', 'k'\] looks like a header"),
         ("ref,one,two\na,b,c\nb,c,a\n", "line 1.*looks like a header"),
+        ("1,2,0.5\n2,3,1\n", "line 1.*like rated pairs"),
         ("anchor,left,right\na,b,c\n", "line 1.*looks like a header"),
         ("\n1,2,3,1\n2,3,1,0\n", "line 2.*neither three bare columns"),
         (

@@ -63,6 +63,10 @@ def test_error_on_targets_by_hand(line):
     assert line.triplet_error(sets, ["a", "a", "b", "c"], sample_weight=[1, 1, 0, 1]) == 0
 
 
+def test_no_triplets_get_no_predictions(toy, fitted):
+    assert fitted.predict_triplets(toy.comparisons[:0]).shape == (0,)
+
+
 def test_only_ties_cannot_be_scored(line):
     data = Comparisons(None, [[0, 1, 2], [0, 1, 3]], [0, -1])
     with pytest.raises(ValueError, match="all are ties"):

@@ -165,6 +165,8 @@ def _read_lists(sets: Any) -> Sets:
                 "list, tuple, set or array of items. Write [item] for a set of one "
                 "item and [] for none, and split a string into its items first."
             )
+    if any(hasattr(kind, "tolist") for kind in kinds - {np.ndarray}):  # such as tensors
+        sets = [members.tolist() if hasattr(members, "tolist") else members for members in sets]
     sizes = np.fromiter(map(len, sets), dtype=np.int64, count=len(sets))
     if kinds == {np.ndarray}:
         forms = {(s.ndim, s.dtype.kind) for s in sets}

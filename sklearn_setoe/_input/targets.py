@@ -44,6 +44,8 @@ def read_targets(y: Any, n_sets: int, kind: str) -> Targets:
     if not is_text:
         try:
             values = check_array(values, ensure_2d=False, input_name="y")
+            if values.dtype.kind not in "biuf":
+                raise TypeError(f"It holds {values.dtype}.")
         except (TypeError, ValueError) as error:
             raise ValueError(
                 "y must hold one string or one finite number for each set. Drop the "

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from ._cells import as_names, heading
+from ._cells import as_names, factorised, heading
 from ._table import Table
 
 ORDERED = ("anchor", "closer", "farther")
@@ -25,6 +26,7 @@ _LAYOUTS = [
 ]
 # The columns that Comparisons.to_frame writes. A plain "weight" may be a body's.
 _OWN = {"weight": "answerweight", "tie": "tie"}
+_DECIMAL = re.compile(r"-?[0-9]*[.,][0-9]+")
 _NO_NAMES = (["v1", "v2", "v3"], ["x1", "x2", "x3"])  # R's, for bare columns
 
 
@@ -80,6 +82,13 @@ def find_roles(table: Table, named: dict[str, Any], header: bool | None) -> dict
                 )
         return found
     elif table.header is None and width == 3 and not named:
+        decimal = [any(map(_DECIMAL.fullmatch, factorised(table.cells[c])[1])) for c in range(3)]
+        if decimal == [False, False, True]:
+            raise table.error(
+                0,
+                "only the third column holds decimals, like rated pairs. Pass those to "
+                "Comparisons.from_distances; if they are names, pass columns=[0, 1, 2].",
+            )
         roles = dict(zip(ORDERED, range(3), strict=True))
     else:
         wanted = (

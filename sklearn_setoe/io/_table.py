@@ -61,6 +61,10 @@ def read_table(
         if not pd.api.types.is_integer_dtype(source.columns):
             header = [re.sub(r"^Unnamed: \d+$", "", text_of(name)) for name in source.columns]
         table = Table(source.set_axis(range(source.shape[1]), axis=1), header, "The frame", "row")
+        if header is not None and recognise(header) is None:  # a title was read as the header
+            start, found = _locate(_head_of(table.cells), recognise)
+            if found is not None:
+                table = replace(table, cells=table.cells.iloc[start:], header=found)
     elif suffixes(source) & _WORKBOOKS:
         table = _read_workbook(source, recognise, sheet)
     else:
@@ -70,6 +74,10 @@ def read_table(
 
 def _filled(cells: Sequence[str]) -> int:
     return sum(map(bool, cells))
+
+
+def _head_of(cells: pd.DataFrame) -> Rows:
+    return [list(map(text_of, row)) for row in cells.head(_HEAD).itertuples(index=False)]
 
 
 def _locate(rows: Rows, recognise: Recognise) -> tuple[int, list[str] | None]:
@@ -85,7 +93,7 @@ def _read_workbook(source: Any, recognise: Recognise, sheet: str | None) -> Tabl
     sheets = pd.read_excel(source, which, header=None, dtype=object, na_filter=False)
     tables = {}
     for name, cells in sheets.items():
-        head = cells.head(_HEAD).map(text_of).to_numpy().tolist()
+        head = _head_of(cells)
         start, header = _locate(head, recognise)
         if any(_filled(row) > 1 for row in head):
             body = cells.set_axis(cells.index + 1).iloc[start:]
