@@ -1,7 +1,6 @@
 """Single items: our default fit beside cblearn's default SOE, on the same splits."""
 
 import argparse
-import json
 import subprocess
 import tempfile
 from pathlib import Path
@@ -11,7 +10,7 @@ from sklearn.model_selection import train_test_split
 
 from run import ROOT, environment
 from sklearn_setoe import Comparisons, SetOrdinalEmbedding
-from sklearn_setoe.datasets import fetch_food100, get_data_home, make_set_triplets
+from sklearn_setoe.datasets import fetch_food100, fetch_material, make_set_triplets
 
 from ._common import show, timed
 
@@ -25,11 +24,9 @@ def food100(seed: int) -> Split:
 
 def material(seed: int) -> Split:
     """The published split of Lagunas et al. (2019): untied questions, majority answer."""
-    folder = get_data_home() / "material"
-    train, test = (
-        json.loads((folder / f"answers_processed_{part}.json").read_bytes())["answers_diff"]
-        for part in ("train", "test")
-    )
+    data = fetch_material()
+    told = data.comparisons.metadata
+    train, test = (data.triplets[~told["is_tied"] & (told["is_test"] == t)] for t in (False, True))
     return Comparisons(None, train), Comparisons(None, test)
 
 
@@ -84,7 +81,7 @@ def main() -> None:
         runs = []
         for seed, (train, test) in enumerate(splits):
             est = SetOrdinalEmbedding(args.dim, device=args.device, random_state=seed)
-            est.fit(train[:500])  # first-use costs are not timed
+            est.fit(make_set_triplets(random_state=0).comparisons)  # first use is not timed
             _, ours = timed(est.fit, train)
             embedding, theirs = soe(python, train, args.dim, seed)
             runs.append([error(est.embedding_, test), error(embedding, test), ours, theirs])

@@ -43,7 +43,8 @@ models = {
 
 # %%
 # ``fit(sets, target)`` draws the triplets. Five nearest neighbours then read each
-# document's category from its centroid.
+# document's category from its centroid. At this size many categories have too few
+# documents to win that vote.
 names, counts = np.unique(target, return_counts=True)
 common = names[np.argsort(-counts, kind="stable")[:7]]
 folds = KFold(5, shuffle=True, random_state=0)

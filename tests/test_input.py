@@ -132,6 +132,12 @@ def test_membership_holds_exactly_the_members(sets):
     assert matrix.sum() == sum(len(set(s)) for s in sets)
 
 
+def test_rare_classes_are_drawn_by_the_root_of_their_size():
+    y = np.repeat([0, 1, 2], [400, 400, 4])
+    i, _, k = y[read_targets(y, len(y), "auto").draw(np.random.default_rng(0)).rows.T]
+    assert np.mean(k[i == 0] == 2) == pytest.approx(2 / 22, abs=0.01)
+
+
 def test_names_come_in_natural_order():
     est = fit([["10", "2", "b10"], ["1", "007", "7"], ["b9", "a", "0"]], [[0, 1, 2]])
     assert est.items_.tolist() == ["0", "1", "2", "007", "7", "10", "a", "b9", "b10"]

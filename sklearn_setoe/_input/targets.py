@@ -80,14 +80,24 @@ def read_targets(y: Any, n_sets: int, kind: str) -> Targets:
 
 
 def _by_class(classes: Array, n_triplets: int, rng: np.random.Generator) -> Array:
-    """The closer set shares the anchor's class; the farther one does not."""
+    """The closer set shares the anchor's class; the farther one does not.
+
+    Its class is drawn by the square root of the classes' sizes. By their sizes, two
+    rare classes would hardly ever meet, and so would not be told apart.
+    """
     order = np.argsort(classes, kind="stable")
-    counts = np.bincount(classes)
-    size, start = counts[classes[order]], (np.cumsum(counts) - counts)[classes[order]]
-    anchor = np.resize(np.flatnonzero(size > 1), n_triplets)
-    size, start = size[anchor], start[anchor]
-    closer = start + (anchor - start + rng.integers(1, size)) % size
-    farther = (start + rng.integers(size, len(classes))) % len(classes)
+    size = np.bincount(classes)
+    start = np.cumsum(size) - size
+    anchor = np.resize(np.flatnonzero(size[classes[order]] > 1), n_triplets)
+    own = classes[order][anchor]
+    closer = start[own] + (anchor - start[own] + rng.integers(1, size[own])) % size[own]
+
+    # The classes share a circle. Go round it from the end of the anchor's own share.
+    share = np.round(100 * np.sqrt(size)).astype(np.int64)
+    end = np.cumsum(share)
+    spot = (end[own] + rng.integers(end[-1] - share[own])) % end[-1]
+    other = np.searchsorted(end, spot, side="right")
+    farther = start[other] + rng.integers(size[other])
     return np.asarray(order[np.column_stack([anchor, closer, farther])])
 
 
