@@ -147,6 +147,22 @@ def test_a_one_based_file_gains_no_item(saved, text):
     assert SetOrdinalEmbedding().fit(data).items_.tolist() == ["1", "2", "10"]
 
 
+def test_a_column_of_nothing_but_numbers_keeps_its_zeros(saved):
+    data = read_comparisons(saved("head,winner,loser\n007,1,2\n7,01,1e3\n"))
+    assert answers(data) == [["007", "1", "2"], ["7", "01", "1e3"]]
+
+
+def test_a_long_name_below_short_ones_is_read_whole(saved):
+    data = read_comparisons(saved("a,b,c\n" * 300 + "a,stimulus1,stimulus2\n"))
+    assert data.names.tolist() == ["a", "b", "c", "stimulus1", "stimulus2"]
+
+
+@pytest.mark.parametrize("row", [2**18 - 1, 2**18, 2**18 + 1])
+def test_an_extra_cell_is_found_where_the_parser_starts_a_new_chunk(saved, row):
+    with pytest.raises(ValueError, match=f"line {row + 1}"):
+        read_comparisons(saved("a,b,c\n" * row + "a,b,jr,c\n" + "a,b,c\n" * 9))
+
+
 def test_the_caller_names_columns_codes_and_separator(saved):
     path = saved("b:pick:ref:a:n\ny:2:x:z:3\nx:1:y:z:1\n")
     roles = {"anchor": "Ref", "left": "a", "right": "b", "answer": "pick", "weight": "n"}

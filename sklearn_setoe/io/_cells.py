@@ -50,7 +50,7 @@ def blank_cells(column: pd.Series) -> Array:
     if pd.api.types.is_numeric_dtype(column):
         return np.asarray(column.isna())
     codes, texts = factorised(column)
-    return np.array([not text for text in texts])[codes]
+    return np.array([not text for text in texts]).take(codes)
 
 
 def as_names(columns: Iterable[pd.Series]) -> tuple[Array, Array]:
@@ -61,7 +61,7 @@ def as_names(columns: Iterable[pd.Series]) -> tuple[Array, Array]:
     parts = list(map(factorised, columns))
     names = sorted({text for _, texts in parts for text in texts}, key=natural_key)
     place = {name: number for number, name in enumerate(names)}
-    codes = [np.array([place[t] for t in texts], np.int32)[codes] for codes, texts in parts]
+    codes = [np.array([place[t] for t in texts], np.int32).take(codes) for codes, texts in parts]
     return np.array(codes), np.array(names, dtype=object)
 
 

@@ -115,15 +115,14 @@ def find_roles(table: Table, named: dict[str, Any], header: bool | None) -> dict
 
 def _starts_with_a_header(table: Table, columns: list[int]) -> bool:
     """Names of roles, or words that never come again, above numbers or above names that do."""
-    codes, names = as_names(table.cells[column] for column in columns)
-    times, numeric = (
-        np.bincount(codes.ravel()),
-        np.array([name.isdigit() for name in names]),
-    )
-    first, rest = codes[:, 0], codes[:, 1:]
-    known = {w for layout in _LAYOUTS for words in layout.values() for w in words}
-    if sum(heading(name) in known for name in names[first]) > 1:
+    first = [table.row(0)[column] for column in columns]
+    known = {word for layout in _LAYOUTS for words in layout.values() for word in words}
+    if sum(heading(name) in known for name in first) > 1:
         return True
-    if rest.size == 0 or numeric[first].all() or (times[first] > 1).any():
+    if len(table.cells) == 1 or all(name.isdigit() for name in first):
         return False
-    return bool(numeric[rest].mean() > 0.5 or (times[rest] > 1).mean() > 0.5)
+    codes, names = as_names(table.cells[column] for column in columns)
+    times, numeric = np.bincount(codes.ravel()), np.array([name.isdigit() for name in names])
+    if (times[codes[:, 0]] > 1).any():
+        return False
+    return bool(numeric[codes[:, 1:]].mean() > 0.5 or (times[codes[:, 1:]] > 1).mean() > 0.5)

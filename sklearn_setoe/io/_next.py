@@ -16,7 +16,6 @@ def read_next(source: Any, encoding: str) -> Table:
             source,
             typ="series",
             dtype=False,
-            convert_dates=False,
             precise_float=True,
             encoding=encoding,
         )

@@ -5,6 +5,7 @@ from __future__ import annotations
 import csv
 import io
 import re
+import warnings
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -21,6 +22,9 @@ _HEAD = 200  # lines that decide the separator and the header
 _WORKBOOKS = {".xlsx", ".xlsm", ".xls", ".ods"}
 _MISSING = ["", "NA", "NaN", "nan", "N/A", "NULL"]
 _NUMBER = re.compile(r"[-+]?(0|[1-9][0-9]{0,14})([.,][0-9]+)?([eE][-+]?[0-9]+)?")
+# pandas 3.1 parses chunks in parallel, and its "category" turns "007" into 7. Earlier versions keep
+# such names, but in chunks they cut a row that is too long without a word.
+_PANDAS_3_1 = tuple(map(int, pd.__version__.split(".")[:2])) >= (3, 1)
 
 Rows = list[list[str]]
 # Says which cells of a line head columns of names, or None if it is no header.
@@ -142,7 +146,7 @@ def _read_text(source: Any, recognise: Recognise, sep: str | None, encoding: str
                 encoding=encoding,
                 keep_default_na=False,
                 skip_blank_lines=False,
-                low_memory=False,
+                low_memory=_PANDAS_3_1,
                 **options,
             )
         except UnicodeError as error:
@@ -163,24 +167,41 @@ def _read_text(source: Any, recognise: Recognise, sep: str | None, encoding: str
     if header is not None and _has_row_names(header, body):
         header = ["", *header]
 
-    # Columns of names stay text. Of the others, those that begin with numbers are left to
-    # pandas, which parses them much faster than it makes strings.
     names = range(width) if header is None else set(recognise(header) or ())
-    numbers = {}
-    for column in set(range(width)).difference(names):
-        seen = {cells[column] for cells in body if column < len(cells) and cells != header}
-        if all(map(_NUMBER.fullmatch, seen.difference(_MISSING))):
-            numbers[column] = "".join(seen)
-    digits = "".join(numbers.values())
-    cells = parse(
-        sep=r"\s+" if sep == " " else sep,
-        skiprows=start,
-        names=range(width),
-        skipinitialspace=True,
-        dtype={c: "category" if c in names else object for c in range(width) if c not in numbers},
-        na_values=dict.fromkeys(numbers, _MISSING),
-        decimal="," if sep == ";" and "," in digits and "." not in digits else ".",
-    )
+    seen = [
+        {cells[column] for cells in body if column < len(cells) and cells != header}
+        for column in range(width)
+    ]
+    # Making a million strings is slow. So short names are read as categories or bytes, and
+    # columns that are not names and begin with numbers are left to pandas.
+    short = [c for c in names if c < width and all(len(cell.encode()) < 8 for cell in seen[c])]
+    numbers = [
+        c
+        for c in range(width)
+        if c not in names and all(map(_NUMBER.fullmatch, seen[c].difference(_MISSING)))
+    ]
+    digits = "".join(cell for c in numbers for cell in seen[c])
+
+    def parse_body(dtypes: dict[int, str]) -> pd.DataFrame:
+        with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
+            return parse(
+                sep=r"\s+" if sep == " " else sep,
+                skiprows=start,
+                names=range(width),
+                skipinitialspace=True,
+                dtype={c: object for c in range(width) if c not in numbers} | dtypes,
+                na_values=dict.fromkeys(numbers, _MISSING),
+                decimal="," if sep == ";" and "," in digits and "." not in digits else ".",
+            )
+
+    cells = parse_body(dict.fromkeys(short, "S8" if _PANDAS_3_1 else "category"))
+    for column in short if _PANDAS_3_1 else ():
+        codes, words = pd.factorize(np.asarray(cells[column], dtype="S8").view(np.uint64))
+        found = words.view("S8").tolist()
+        if any(len(name) == 8 for name in found):  # a longer name came later, and was cut
+            cells = parse_body({})
+            break
+        cells[column] = pd.Categorical.from_codes(codes, [name.decode() for name in found])
     if not isinstance(cells.index, pd.RangeIndex):
         raise ValueError(f"{name}, line {start + 1}: a quoted cell runs over several lines.")
     return Table(cells.set_axis(cells.index + start + 1), header, name)
@@ -203,8 +224,10 @@ def _tidied(table: Table, recognise: Recognise) -> Table:
     if header is not None:
         header = header + [""] * (cells.shape[1] - len(header))
 
-    empty = np.arange(len(cells))  # narrowed column by column, so a full table costs one
-    for column in sorted(cells, key=lambda c: cells[c].dtype == object):
+    # Narrowed column by column, quickest first, so a full table costs one column.
+    quickest, *others = sorted(cells, key=lambda c: cells[c].dtype == object) or [None]
+    empty = np.flatnonzero(blank_cells(cells[quickest])) if cells.size else np.arange(len(cells))
+    for column in others:
         empty = empty[blank_cells(cells[column].iloc[empty])]
     if len(empty):
         cells = cells.iloc[np.delete(np.arange(len(cells)), empty)]
