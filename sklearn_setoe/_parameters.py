@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from sklearn.utils import check_random_state
 
-from ._backend import LOSSES, VARIANCES, resolve_device
+from ._backend import LOSSES, UPDATES, VARIANCES, resolve_device
 from ._records import Solver
 from ._training import Settings
 
@@ -65,7 +65,7 @@ RULES = {
     "pooling": Rule(("auto", "mean", "sum", "min", "max")),
     "encoder": Rule(("auto", "table", "mlp")),
     "hidden_size": whole(1, MAX_HIDDEN_SIZE),
-    "solver": Rule(("lbfgs", "adam", "sgd")),
+    "solver": Rule(("lbfgs", *UPDATES)),
     "learning_rate": Rule(
         ("auto",), lambda v: amount().accepts(v) and v > 0, "a finite number above 0"
     ),

@@ -8,9 +8,11 @@ from .inference import describe_sets, distance_gaps, table_gaps
 from .losses import LOSSES
 from .problem import Problem
 from .runtime import resolve_device
+from .stochastic import UPDATES
 
 __all__ = [
     "LOSSES",
+    "UPDATES",
     "VARIANCES",
     "Problem",
     "describe_sets",

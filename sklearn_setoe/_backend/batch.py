@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 import numpy as np
 from scipy.sparse import csr_array
 from torch import Tensor
@@ -15,11 +17,11 @@ from .pooling import Pooling
 from .runtime import to_tensor
 
 
-def encode(params: Tensors) -> Tensor:
-    """Return the item vectors."""
+def encode(params: Tensors) -> tuple[Tensor, Callable[[Tensor, Tensors], object]]:
+    """Return the item vectors, and the map that stores their parameters' gradients."""
     if "embedding" in params:
-        return params["embedding"]
-    return perceptron("encoder", params["codes"], params)[0]
+        return params["embedding"], lambda gradient, found: found.update(embedding=gradient)
+    return perceptron("encoder", params["codes"], params)
 
 
 class Batch:
@@ -57,19 +59,14 @@ class Batch:
 
     def evaluate(self, model: Model, params: Tensors) -> tuple[Tensor, Tensors]:
         """Return the objective and its gradients. Per-item rows follow ``items``."""
-        vectors, unencode = params.get("embedding"), None
-        if vectors is None:
-            vectors, unencode = perceptron("encoder", params["codes"], params)
+        vectors, unencode = encode(params)
         features, pullback = set_features(self.pooling, model, vectors, params, SMOOTHING)
         value, by_features = self._loss(features, LOSSES[model.loss], model.margin, model.dim)
         gradients: Tensors = {}
         by_vectors = pullback(by_features, gradients)
         if model.alpha:
             value.add_(self._penalise(model.alpha, vectors, by_vectors, params, gradients))
-        if unencode is None:
-            gradients["embedding"] = by_vectors
-        else:
-            unencode(by_vectors, gradients)
+        unencode(by_vectors, gradients)
         return value, gradients
 
     def _penalise(

@@ -26,16 +26,15 @@ def describe_sets(model: Model, membership: csr_array, *, spread: bool) -> Array
         membership = membership.copy()
         membership.data[~known] = 0.0
         membership.eliminate_zeros()
+    # The encoder's output is the embedding, so only a learned variance needs its parameters.
+    extra = {k: v for k, v in model.extra.items() if k.startswith(("variance.", "item_sigma"))}
+    model = replace(model, encoder="table", extra=extra)
     if not spread:
         model = replace(model, variance="empirical")
     with isolated("cpu"):
         pooling = Pooling(membership, np.float64, "cpu")
-        arrays = replace(model, encoder="table").parameters(pooling.items, spread=spread)
-        params = {
-            name: to_tensor(values, np.float64, "cpu")
-            for name, values in arrays.items()
-            if name != "codes"
-        }
+        arrays = model.parameters(pooling.items, spread=spread)
+        params = {name: to_tensor(values, np.float64, "cpu") for name, values in arrays.items()}
         return set_features(pooling, model, params["embedding"], params, 0.0)[0].numpy()
 
 

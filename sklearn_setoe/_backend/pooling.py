@@ -29,7 +29,6 @@ class Pooling:
         self.items, columns = renumber(membership.indices, membership.shape[1])
         self.totals = membership.sum(axis=1)
         self._sizes = sizes = np.diff(membership.indptr)
-        self.has_spread = bool(sizes.max(initial=0) > 1)
         self._weighted = bool((membership.data != 1).any())
         self.shares = csr_array(
             (membership.data / np.repeat(self.totals, sizes), columns, membership.indptr),

@@ -70,7 +70,7 @@ class Problem:
                     lambda: self._epoch(solver.batch_size, rng), model, params, free, solver
                 )
             found = {name: params[name].cpu().numpy() for name in free}
-            found["embedding"] = encode(params).cpu().numpy()
+            found["embedding"] = encode(params)[0].cpu().numpy()
         return Solution(model.updated(self.items, found), curve, converged)
 
     def _epoch(self, size: int, rng: np.random.Generator) -> Iterator[MiniBatch]:

@@ -33,6 +33,11 @@ def heading(cell: str) -> str:
     return re.sub(r"[\W_]", "", cell).casefold()
 
 
+def find_column(headings: list[str], words: Iterable[str]) -> int:
+    """Return the column of the first of ``words`` that is a heading, or -1."""
+    return next((headings.index(word) for word in words if word in headings), -1)
+
+
 def factorised(column: pd.Series) -> tuple[Array, list[str]]:
     """Return each cell's place among the distinct ones, and their text."""
     if isinstance(column.dtype, pd.CategoricalDtype):

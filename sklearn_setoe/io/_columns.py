@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ._cells import as_names, factorised, heading
+from ._cells import as_names, factorised, find_column, heading
 from ._table import Table
 
 ORDERED = ("anchor", "closer", "farther")
@@ -46,6 +46,11 @@ def read_roles(columns: Any) -> dict[str, Any]:
     return dict(columns)
 
 
+def name_columns(roles: dict[str, int]) -> list[int]:
+    """Return the columns that hold names, in the order of ``ORDERED`` or ``SIDES``."""
+    return [roles[role] for role in (SIDES if "answer" in roles else ORDERED)]
+
+
 def match_header(cells: Sequence[str], named: dict[str, Any]) -> dict[str, int] | None:
     """Return the column of each role, or None if ``cells`` are not such a header."""
     headings = list(map(heading, cells))
@@ -54,10 +59,7 @@ def match_header(cells: Sequence[str], named: dict[str, Any]) -> dict[str, int] 
     if (bare := [name for name in headings if name]) in _NO_NAMES and layouts is _LAYOUTS:
         layouts = [{role: (name,) for role, name in zip(ORDERED, bare, strict=True)}]
     for layout in layouts:
-        found = {
-            role: next((headings.index(name) for name in names if name in headings), -1)
-            for role, names in (layout | asked).items()
-        }
+        found = {role: find_column(headings, names) for role, names in (layout | asked).items()}
         if min(found.values()) >= 0:
             own = {role: headings.index(name) for role, name in _OWN.items() if name in headings}
             return own | found
@@ -101,9 +103,7 @@ def find_roles(table: Table, named: dict[str, Any], header: bool | None) -> dict
             f"with {wanted}. Name the columns: columns=[anchor, closer, farther] or "
             "columns=[anchor, left, right, answer].",
         )
-    if header is None and _starts_with_a_header(
-        table, [roles[r] for r in roles if r in SIDES + ORDERED]
-    ):
+    if header is None and _starts_with_a_header(table, name_columns(roles)):
         raise table.error(
             0,
             f"{table.row(0)} looks like a header, but does not say which column is the closer "

@@ -16,7 +16,7 @@ from .._input.sets import read_sets
 from .._input.storage import Choices
 from .._records import Array, renumber
 from ._cells import MISSING_WORDS, as_metadata, as_names, heading, text_of, warn_of_twins
-from ._columns import ORDERED, SIDES, find_roles, match_header, read_roles
+from ._columns import find_roles, match_header, name_columns, read_roles
 from ._next import read_next
 from ._table import Table, read_table, suffixes
 
@@ -91,14 +91,14 @@ def read_comparisons(
 
     def recognise(cells: Sequence[str]) -> list[int] | None:
         roles = None if header is False else match_header(cells, named)
-        return None if roles is None else [roles[r] for r in roles if r in ORDERED + SIDES]
+        return None if roles is None else name_columns(roles)
 
     if not isinstance(path_or_frame, pd.DataFrame) and ".json" in suffixes(path_or_frame):
         table = read_next(path_or_frame, encoding)
     else:
         table = read_table(path_or_frame, recognise, sep=sep, sheet=sheet, encoding=encoding)
     roles = find_roles(table, named, header)
-    shown = [roles[role] for role in (SIDES if "answer" in roles else ORDERED)]
+    shown = name_columns(roles)
     codes, names = as_names(table.cells[column] for column in shown)
     if table.header is not None:  # files that were joined repeat their header
         again = np.all(

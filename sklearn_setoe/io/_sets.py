@@ -12,7 +12,7 @@ import pandas as pd
 
 from .._parameters import Rule
 from .._records import Array
-from ._cells import as_names, heading, warn_of_twins
+from ._cells import as_names, find_column, heading, warn_of_twins
 from ._table import Table, read_table
 
 _MARKS = {
@@ -91,7 +91,7 @@ def read_sets(
 
     def find(cells: Sequence[str]) -> list[int]:
         headings = list(map(heading, cells))
-        found = [next((headings.index(w) for w in words if w in headings), -1) for words in wanted]
+        found = [find_column(headings, words) for words in wanted]
         return found if header is not False and min(found) >= 0 else []
 
     source = path_or_frame

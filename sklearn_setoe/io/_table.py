@@ -6,7 +6,6 @@ import csv
 import io
 import re
 import warnings
-from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import PurePath
@@ -210,9 +209,8 @@ def _read_text(source: Any, recognise: Recognise, sep: str | None, encoding: str
 def _has_row_names(header: list[str], body: Rows) -> bool:
     """R's write.table starts each row with a name, for which the header has no cell."""
     rows = [cells for cells in body if _filled(cells)]
-    widths = Counter(map(len, rows))
     return (
-        list(widths) == [len(header) + 1]
+        set(map(len, rows)) == {len(header) + 1}
         and any(cells[-1] for cells in rows)
         and len({cells[0] for cells in rows}) == len(rows)
     )
