@@ -296,6 +296,8 @@ SET_TABLES = {
     "long, write.csv": lines(",meal,part", *R_ROWS),
     "long, write.table": lines("meal,part", *R_ROWS).replace(",", " "),
     "wide": "meal,part1,part2\nsoup,leek,007\ntoast,NA,\ntea,leek,7\n",
+    "wide, one heading": "dish,ingredient,ingredient\nsoup,leek,007\ntoast,NA,\ntea,leek,7\n",
+    "wide, via pandas": "set,item,item.1\nsoup,leek,007\ntoast,NA,\ntea,leek,7\n",
     "wide, ragged": "soup,leek,007\ntoast,NA\ntea,leek,7\n",
     "marks": ",leek,007,NA,7\nsoup,1,1,0,0\ntoast,0,0,1,0\ntea,1,0,0,1\n",
     "crosses": "meal;leek;007;NA;7\nsoup;x;X;;\ntoast;;;x;\ntea;x;;;x\n",
@@ -305,6 +307,13 @@ SET_TABLES = {
 @pytest.mark.parametrize("way", SET_TABLES)
 def test_tables_of_sets(saved, way):
     assert read_sets(saved(SET_TABLES[way])).to_dict() == SETS
+
+
+def test_a_known_heading_hides_no_other_column_of_items(saved):
+    marks = read_sets(saved("document,word,cat\nd1,1,1\nd2,0,1\n"))
+    assert marks.to_dict() == {"d1": ["word", "cat"], "d2": ["cat"]}
+    named = read_sets(saved("meal,part,cook,part\nsoup,leek,Al,salt\n"), columns=["meal", "part"])
+    assert named.to_dict() == {"soup": ["leek", "salt"]}
 
 
 def test_options_of_read_sets(saved):

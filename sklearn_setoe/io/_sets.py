@@ -104,7 +104,9 @@ def read_sets(
         sheet=sheet,
         encoding=encoding,
     )
-    if table.header is not None and (chosen := find(table.header)):
+    found = find(table.header or [])
+    if table.header is not None and found:
+        chosen = _with_their_like(table, table.header, found, named=columns is not None)
         table = replace(table, cells=table.cells[chosen], header=[table.header[c] for c in chosen])
     elif columns is not None:
         raise table.error(
@@ -123,7 +125,7 @@ def read_sets(
     if not codes[0].all():
         raise table.error(int(codes[0].argmin()), "the set has no name. Fill it in on every row.")
 
-    row, item = _members(table, codes, names, chosen=columns is not None)
+    row, item = _members(table, codes, names, chosen=bool(found))
     if len(item) == 0:
         raise table.error(None, "no set has an item.")
     if item_sep is None and len(codes) == 2 and len(set(codes[0])) == len(codes[0]):
@@ -142,6 +144,25 @@ def read_sets(
     warn_of_twins(list(members), table.source)
     warn_of_twins(sorted(set().union(*members.values())), table.source)
     return pd.Series({name: list(items) for name, items in members.items()}, dtype=object)
+
+
+def _with_their_like(
+    table: Table, header: list[str], found: list[int], *, named: bool
+) -> list[int]:
+    """Return the sets' column and all that hold items, of which ``found`` may be only some.
+
+    A wide table may repeat its heading, which pandas numbers as "item.1". In a table of marks,
+    "word" or "product" is the name of one item among others.
+    """
+    sets, *items = found
+    others = [column for column in table.cells if column != sets]
+    if not named and len(others) > 1 and _are_marks(*as_names(table.cells[c] for c in others)):
+        return [sets, *others]
+    like = [re.escape(heading(header[column])) + ("" if named else "[0-9]*") for column in items]
+    more = [
+        c for c in others if c not in items and re.fullmatch("|".join(like), heading(header[c]))
+    ]
+    return [sets, *items, *more]
 
 
 def _starts_with_a_header(codes: Array, names: Array) -> bool:
