@@ -23,6 +23,7 @@ from ._input.items import Items, UnknownItemWarning
 from ._input.sets import Layout, Sets, read_sets, singletons
 from ._input.targets import Targets
 from ._input.triplets import read_weights
+from ._limits import MAX_DISTANCES, MAX_PARAMETERS, check_size
 from ._parameters import RULES, local_generator, read_settings
 from ._records import Answers, Array, Model, renumber
 from ._tuning import fit_model
@@ -87,6 +88,9 @@ class BaseSetEmbedding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEs
             target_type=self.target_type,
         )
         items = (self._items if warm else Items()).extended(sets)
+        check_size(
+            items.count * settings.dim, MAX_PARAMETERS, "numbers in embedding_", "Lower dim."
+        )
         rng = local_generator(self.random_state)
 
         answers = said.draw(rng) if isinstance(said, Targets) else said._answers(ties=True)
@@ -216,6 +220,12 @@ class BaseSetEmbedding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEs
             Distances, not squared.
         """
         read = [self._read(X)] + ([] if other is None else [self._read(other)])
+        check_size(
+            len(read[0]) * len(read[-1]),
+            MAX_DISTANCES,
+            "distances",
+            "Pass X in parts, or search for neighbours in transform(X) with output='gaussian'.",
+        )
         spread = self._model.has_spread
         tables = [describe_sets(self._model, m, spread=spread) for m in self._match(*read)]
         return np.asarray(cdist(tables[0], tables[-1]))
@@ -390,7 +400,7 @@ class BaseSetEmbedding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEs
     def _asked_gaps(self, X: Any, triplets: Any) -> Array:
         check_is_fitted(self)
         if triplets is not None:
-            X = Comparisons(None if X is None else self._read(X), triplets)
+            X = Comparisons._borrowing(None if X is None else self._read(X), triplets)
         elif not isinstance(X, Comparisons):
             raise ValueError("triplets is None. Pass (sets, triplets) or a Comparisons.")
         return self._gaps(X._sets, X.triplets)

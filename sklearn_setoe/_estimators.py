@@ -49,6 +49,10 @@ class SetOrdinalEmbedding(BaseSetEmbedding):
     margin : "auto" or float, default="auto"
         "auto" is 1 for the hinge and otherwise 0, which keeps the loss a
         likelihood.
+    lapse : "auto" or float, default="auto"
+        The share of answers that may be guesses or slips. It bounds the loss of an
+        answer, so that a careless one cannot pull its items far. "auto" is 0.15 for the
+        logistic loss and otherwise 0. The hinge takes none.
     alpha : "auto" or float, default="auto"
         L2 penalty on the item vectors. "auto" chooses it on held-out questions.
     variance : {"empirical", "network", "item"}, default="empirical"
@@ -147,6 +151,7 @@ class SetOrdinalEmbedding(BaseSetEmbedding):
         C: float | None = None,
         loss: str = "logistic",
         margin: float | str = "auto",
+        lapse: float | str = "auto",
         alpha: float | str = "auto",
         variance: str = "empirical",
         spread_weight: float | str = "auto",
@@ -171,6 +176,7 @@ class SetOrdinalEmbedding(BaseSetEmbedding):
         self.C = C
         self.loss = loss
         self.margin = margin
+        self.lapse = lapse
         self.alpha = alpha
         self.variance = variance
         self.spread_weight = spread_weight
@@ -201,7 +207,7 @@ class CentroidBaseline(BaseSetEmbedding):
 
     Parameters
     ----------
-    dim, loss, margin, alpha, target_type, device, max_iter, tol
+    dim, loss, margin, lapse, alpha, target_type, device, max_iter, tol
         As in :class:`SetOrdinalEmbedding`.
     pooling : {"mean", "sum", "min", "max", "auto"}, default="mean"
         How members' vectors give the set's vector.
@@ -231,6 +237,7 @@ class CentroidBaseline(BaseSetEmbedding):
         *,
         loss: str = "logistic",
         margin: float | str = "auto",
+        lapse: float | str = "auto",
         alpha: float | str = "auto",
         pooling: str = "mean",
         encoder: str = "auto",
@@ -251,6 +258,7 @@ class CentroidBaseline(BaseSetEmbedding):
         self.dim = dim
         self.loss = loss
         self.margin = margin
+        self.lapse = lapse
         self.alpha = alpha
         self.pooling = pooling
         self.encoder = encoder

@@ -6,6 +6,8 @@ too weak a penalty.
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+from itertools import pairwise, starmap
 from typing import NamedTuple
 
 import numpy as np
@@ -13,55 +15,68 @@ from scipy.sparse import csr_array
 from scipy.special import expit
 
 from ._input.keys import pair_keys, scramble, set_keys, shown_keys
-from ._records import Answers, Array
+from ._records import Answers, Array, slices
 
 _SHARE = 0.1
-_SMALL_SHARE = 0.2  # of a study with few answers, whose tenth says too little
-_ENOUGH = 500
-_PAIRS_SHARE = 1 - (1 - _SHARE) ** 2
+# A tenth of a small study says too little. It holds out a fifth, and up to five in turn.
+_SMALL_SHARE = 0.2
+_ENOUGH = 1500
 MOST_HELD_OUT = 30_000  # more held-out answers would not change a choice
+_MOST_RANKED = 2**17  # keys from which their quantiles are taken
 
 
 class Split(NamedTuple):
-    """Answers to fit, answers to judge by, and the unit of each of the latter."""
+    """A mask of the answers to fit, the answers to judge by, and the unit of each of those."""
 
-    train: Answers
+    train: Array
     test: Answers
     test_units: Array
 
 
-def _split(membership: csr_array, train: Answers, test: Answers, keys: Array) -> Split | None:
-    if len(test) == 0 or not train.touch_an_item(membership):
-        return None
-    return Split(train, test, np.unique(keys, return_inverse=True)[1])
+def hold_out(
+    membership: csr_array, answers: Answers, rng: np.random.Generator, *, several: bool
+) -> list[Split]:
+    """Hold out whole sets, rated pairs or questions; nothing if there are too few.
 
+    With ``several``, a small study gets more than one split. They test on different units.
+    """
+    n = len(answers)
+    share = min(max(_SHARE, min(_SMALL_SHARE, _ENOUGH / n)), MOST_HELD_OUT / n)
+    n_splits = int(np.clip(_ENOUGH / (share * n) + 0.5, 1, 1 / _SMALL_SHARE)) if several else 1
 
-def hold_out(membership: csr_array, answers: Answers, rng: np.random.Generator) -> Split | None:
-    """Hold out whole sets, rated pairs or questions; None if there are too few."""
-    if answers.unit == "set" and (split := _split_sets(membership, answers, rng)):
-        return split
+    def usable(splits: Iterable[Split]) -> list[Split]:
+        return [s for s in splits if len(s.test) and answers.touch_an_item(membership, s.train)]
+
+    if answers.unit == "set" and (splits := usable(_split_sets(membership, answers, rng))):
+        return splits
     item_keys = rng.integers(2**64, size=membership.shape[1], dtype=np.uint64)
     of_sets = set_keys(membership, item_keys)
     if answers.unit == "pair":
         # A comparison is held out as soon as either of its pairs is.
-        keys, share = np.minimum(*pair_keys(of_sets, answers.rows)), _PAIRS_SHARE
+        keys = list(pair_keys(of_sets, answers.rows))
+        share = max(share, _SHARE)
     else:
-        keys = _question_keys(of_sets, answers)
-        share = min(max(_SHARE, min(_SMALL_SHARE, _ENOUGH / len(keys))), MOST_HELD_OUT / len(keys))
-    n_test = int(share * len(keys))
-    test = keys < np.partition(keys, n_test)[n_test]
-    return _split(membership, answers.select(~test), answers.select(test), keys[test])
+        keys = [_question_keys(of_sets, answers)]
+    ranked = np.sort(np.concatenate([key[:: 1 + n // _MOST_RANKED] for key in keys]))
+    cuts = ranked.take((np.arange(n_splits + 1) * share * len(ranked)).astype(int), mode="clip")
+
+    def split(low: int, high: int) -> Split:
+        held = [(key >= low) & (key < high) for key in keys]
+        test = np.flatnonzero(held[0] | held[-1])
+        units = np.where(held[0][test], keys[0][test], keys[-1][test])
+        return Split(~(held[0] | held[-1]), answers.take(test), units)
+
+    return usable(starmap(split, pairwise(cuts)))
 
 
-def _split_sets(membership: csr_array, answers: Answers, rng: np.random.Generator) -> Split | None:
+def _split_sets(membership: csr_array, answers: Answers, rng: np.random.Generator) -> list[Split]:
     """Hold out the answers about some sets, if their items occur in other sets."""
     n_sets = membership.shape[0]
     held = rng.permutation(n_sets) < max(1, min(_SHARE, MOST_HELD_OUT / len(answers)) * n_sets)
-    train = answers.select(np.asarray(~held[answers.rows].any(axis=1)))
-    trained = np.bincount(train.rows.ravel(), minlength=n_sets)
-    placed = membership @ (trained @ membership) > 0
+    train = np.asarray(~held[answers.rows].any(axis=1))
+    placed = membership @ (answers.times_asked(n_sets, train) @ membership) > 0
     test = answers.select(held[answers.rows[:, 0]] & placed[answers.rows].all(axis=1))
-    return _split(membership, train, test, test.rows[:, 0]) if placed[held].mean() >= 0.5 else None
+    return [Split(train, test, test.rows[:, 0])] if placed[held].mean() >= 0.5 else []
 
 
 def _question_keys(of_sets: Array, answers: Answers) -> Array:
@@ -69,12 +84,15 @@ def _question_keys(of_sets: Array, answers: Answers) -> Array:
 
     A unit is all questions on the same sets, whatever their order or answer.
     """
-    question = answers.question
+    question, rows = answers.question, answers.rows
     if question is None or np.bincount(question).max() == 1:
-        question = _runs_of_one_anchor(answers.rows[:, 0])
-    if question is None:
-        return scramble(of_sets[answers.rows.T].sum(axis=0))
-    return np.asarray(shown_keys(of_sets, answers.rows, question)[question])
+        question = _runs_of_one_anchor(rows[:, 0])
+    if question is not None:
+        return np.asarray(shown_keys(of_sets, rows, question)[question])
+    keys = np.empty(len(rows), dtype=np.uint64)
+    for span in slices(len(rows), 2**16):
+        keys[span] = scramble(of_sets.take(rows[span].T).sum(axis=0))
+    return keys
 
 
 def _runs_of_one_anchor(anchors: Array) -> Array | None:
@@ -83,11 +101,47 @@ def _runs_of_one_anchor(anchors: Array) -> Array | None:
     They are not if they are mostly single rows, as in random order, or if anchors
     do not come back, as in a file that is sorted by anchor.
     """
-    run = np.cumsum(np.diff(anchors, prepend=anchors[0]) != 0)
-    n_runs, counts = run[-1] + 1, np.bincount(anchors)
+    starts = np.concatenate([[False], anchors[1:] != anchors[:-1]])
+    n_runs = np.count_nonzero(starts) + 1
+    if n_runs >= 0.8 * len(anchors):
+        return None
+    counts = np.bincount(anchors)
     by_chance = np.square(counts / len(anchors)).sum()
     longer_than_chance = n_runs < 0.8 * (1 - by_chance) * len(anchors)
-    return run if longer_than_chance and n_runs > 1.1 * np.count_nonzero(counts) else None
+    if longer_than_chance and n_runs > 1.1 * np.count_nonzero(counts):
+        return np.cumsum(starts, dtype=np.int32)
+    return None
+
+
+def side_by_side(
+    membership: csr_array, answers: Answers, splits: list[Split]
+) -> tuple[csr_array, Answers, Split]:
+    """Join splits into one study, in which each has its own copy of the sets and items.
+
+    A small fit costs the number of its calls, so the copies take little longer than one.
+    """
+    if len(splits) == 1:
+        return membership, answers, splits[0]
+    n_copies, (n_sets, n_items) = len(splits), membership.shape
+    copy = np.arange(n_copies)[:, None]
+    copies = csr_array(
+        (
+            np.tile(membership.data, n_copies),
+            (membership.indices + n_items * copy).ravel(),
+            np.append(membership.indptr[:-1] + membership.nnz * copy, membership.nnz * n_copies),
+        ),
+        shape=(n_copies * n_sets, n_copies * n_items),
+    )
+
+    def joined(parts: list[Answers]) -> Answers:
+        parts = [part.in_order() for part in parts]
+        rows = [part.rows.astype(np.int64) + i * n_sets for i, part in enumerate(parts)]
+        weights = [part.weights for part in parts if part.weights is not None]
+        return Answers(np.concatenate(rows), np.concatenate(weights) if weights else None)
+
+    train, tests, units = zip(*splits, strict=True)
+    split = Split(np.concatenate(train), joined(list(tests)), np.concatenate(units))
+    return copies, joined([answers] * n_copies), split
 
 
 def calibrate(gaps: Array, weights: Array) -> tuple[float, Array]:

@@ -11,11 +11,9 @@ import numpy as np
 from sklearn.utils import check_random_state
 
 from ._backend import LOSSES, UPDATES, VARIANCES, resolve_device
+from ._limits import MAX_DIM, MAX_HIDDEN_SIZE
 from ._records import Solver
 from ._training import Settings
-
-MAX_DIM = 1024
-MAX_HIDDEN_SIZE = 8192
 
 
 class Rule(NamedTuple):
@@ -59,6 +57,7 @@ RULES = {
     "C": amount(None),
     "loss": Rule(tuple(LOSSES)),
     "margin": amount("auto"),
+    "lapse": Rule(("auto",), lambda v: amount().accepts(v) and v < 1, "a number from 0 to below 1"),
     "alpha": amount("auto"),
     "spread_weight": amount("auto"),
     "variance": Rule(tuple(VARIANCES)),
@@ -106,10 +105,16 @@ def read_settings(params: dict[str, Any]) -> Settings:
             f"pooling={params['pooling']!r} has no meaning for the Gaussians of "
             "variance='item'. Use pooling='mean' or 'sum', or another variance."
         )
+    loss, lapse = LOSSES[params["loss"]], number("lapse")
+    if lapse and params["loss"] == "hinge":
+        raise ValueError(
+            f"lapse={lapse} is a probability, and loss='hinge' has none. Leave lapse='auto'."
+        )
     return Settings(
         dim=int(params["dim"]),
         loss=params["loss"],
-        margin=LOSSES[params["loss"]].default_margin if margin is None else margin,
+        margin=loss.default_margin if margin is None else margin,
+        lapse=loss.default_lapse if lapse is None else lapse,
         max_variance=number("C"),
         alpha=number("alpha"),
         variance=variance,

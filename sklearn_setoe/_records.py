@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -14,11 +15,12 @@ Array = NDArray[Any]
 # The parameters that have a row for each item. All others are shared by the items.
 PER_ITEM = ("embedding", "codes", "item_sigma")
 COMPARISONS_PER_RATING = 30
+ROWS_AT_ONCE = 2**20  # of a pass over all answers, which must not copy them
 
 
 @dataclass(frozen=True)
 class Answers:
-    """Comparisons with their labels applied.
+    """Comparisons, each with the pair that was called closer.
 
     Attributes
     ----------
@@ -32,12 +34,15 @@ class Answers:
     unit : {"question", "set", "pair"}
         What was observed, and so must be held out whole: questions, the sets'
         targets, or the pairs' ratings.
+    swapped : ndarray of shape (n_answers,), dtype=bool, or None
+        Rows that hold the farther pair first. This lets ``rows`` be the caller's own.
     """
 
     rows: Array
     weights: Array | None = None
     question: Array | None = None
     unit: str = "question"
+    swapped: Array | None = None
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -48,38 +53,67 @@ class Answers:
 
     def counted(self) -> Answers:
         """Drop the rows that weigh 0, and refuse to go on with none."""
-        kept = self if self.weights is None else self.select(self.weights > 0)
+        kept = self if self.weights is None or self.weights.all() else self.select(self.weights > 0)
         if len(kept) == 0:
             raise ValueError("No answer is left: there are none, or all are ties or weigh 0.")
         return kept
 
-    def take(self, positions: Array) -> Answers:
-        return Answers(
-            self.rows.take(positions, axis=0),
-            None if self.weights is None else self.weights[positions],
-            None if self.question is None else self.question[positions],
-            self.unit,
+    def take(self, which: Array | slice) -> Answers:
+        """Keep the rows at these positions."""
+        rows = self.rows[which] if isinstance(which, slice) else self.rows.take(which, axis=0)
+        weights, question, swapped = (
+            None if column is None else column[which]
+            for column in (self.weights, self.question, self.swapped)
         )
+        return Answers(rows, weights, question, self.unit, swapped)
+
+    def renumbered(self, place: Array | None) -> Answers:
+        """Give set ``i`` the number ``place[i]``. None changes nothing."""
+        return self if place is None else replace(self, rows=place.take(self.rows))
+
+    def in_order(self) -> Answers:
+        """Put the closer pair first in every row."""
+        if self.swapped is None:
+            return self
+        return replace(self, rows=flipped(self.rows, self.swapped), swapped=None)
+
+    def agreement(self, gaps: Array) -> Array:
+        """Turn ``D_IK - D_IJ`` of each row, in place, to be positive where the answer agrees."""
+        if self.swapped is not None:
+            gaps *= 1 - 2 * self.swapped.view(np.int8)
+        return gaps
 
     def error(self, gaps: Array) -> float:
-        """Return the weighted share of answers whose ``D_IK - D_IJ`` is not positive."""
-        return float(np.average(gaps <= 0, weights=self.weights))
+        """Return the weighted share of answers that ``gaps``, which it turns, do not agree with."""
+        return float(np.average(self.agreement(gaps) <= 0, weights=self.weights))
 
-    def redundancy(self) -> float:
-        """Say how far the rows overstate the evidence.
+    def times_asked(self, n_sets: int, where: Array | None = None) -> Array:
+        """Sum for each set the weights of its places in the rows that ``where`` marks."""
+        total = np.zeros(n_sets)
+        for span in slices(len(self), max(ROWS_AT_ONCE, n_sets)):
+            part = self.take(span) if where is None else self.take(span).select(where[span])
+            weights = None if part.weights is None else part.weights.repeat(part.rows.shape[1])
+            total += np.bincount(part.rows.ravel(), weights, n_sets)
+        return total
+
+    def redundancy(self, where: Array | None = None) -> float:
+        """Say how far the rows that ``where`` marks overstate the evidence.
 
         A rating can be compared with every other, but says no more than about
         ``COMPARISONS_PER_RATING`` independent answers would.
         """
         if self.unit != "pair" or self.question is None:
             return 1.0
-        n_ratings = int(np.count_nonzero(np.bincount(self.question)))
-        return max(1.0, len(self) / n_ratings / COMPARISONS_PER_RATING)
+        rating = self.question if where is None else self.question[where]
+        n_ratings = int(np.count_nonzero(np.bincount(rating)))
+        return max(1.0, len(rating) / n_ratings / COMPARISONS_PER_RATING)
 
-    def touch_an_item(self, membership: csr_array) -> bool:
-        """Whether any set that is asked about has a member."""
+    def touch_an_item(self, membership: csr_array, where: Array | None = None) -> bool:
+        """Whether any set in the rows that ``where`` marks has a member."""
         filled = np.diff(membership.indptr) > 0
-        return len(self) > 0 and bool(filled.all() or filled[self.rows].any())
+        if filled.all():
+            return len(self) > 0 and (where is None or bool(where.any()))
+        return bool(self.times_asked(len(filled), where)[filled].any())
 
     def compact(self, n_sets: int) -> tuple[Array, Answers]:
         """Return the sets that are asked about, and answers that index those."""
@@ -101,7 +135,7 @@ class Model:
         Factor on ``sigma``. 0 leaves centroids alone; 1 for a learned variance.
     max_variance : float or None
         Bound on each weighted variance.
-    loss, margin, alpha
+    loss, margin, lapse, alpha
         The objective that the embedding minimises.
     encoder : {"table", "mlp"}
     variance : {"empirical", "network", "item"}
@@ -120,6 +154,7 @@ class Model:
     loss: str
     margin: float
     alpha: float
+    lapse: float = 0.0
     encoder: str = "table"
     variance: str = "empirical"
     extra: dict[str, Array] = field(default_factory=dict)
@@ -183,13 +218,35 @@ def pair_columns(rows: Any) -> list[int]:
     return [0, 1, 0, 2] if rows.shape[1] == 3 else [0, 1, 2, 3]
 
 
+def flipped(rows: Array, where: Array) -> Array:
+    """Exchange the two pairs of the rows that ``where`` marks."""
+    other_way = [0, 2, 1] if rows.shape[1] == 3 else [2, 3, 0, 1]
+    return np.where(where[:, None], rows[:, other_way], rows) if where.any() else rows
+
+
+def slices(length: int, size: int = ROWS_AT_ONCE) -> Iterator[slice]:
+    """Cut ``range(length)`` into runs of ``size``."""
+    return (slice(start, start + size) for start in range(0, length, size))
+
+
+def in_use(indices: Array, size: int) -> Array:
+    """Return the values of ``range(size)`` that ``indices`` holds."""
+    used = np.zeros(size, dtype=bool)
+    for span in slices(len(indices), max(2**12, size)):
+        used[indices[span]] = True
+        if used.all():
+            break
+    return np.flatnonzero(used)
+
+
 def renumber(indices: Array, size: int) -> tuple[Array, Array]:
     """Return the values of ``range(size)`` in use, and ``indices`` into those."""
     if 16 * indices.size < size:  # a mini-batch must not pay for the whole table
         values, places = np.unique(indices, return_inverse=True)
         return values, places.reshape(indices.shape)
-    used = np.zeros(size, dtype=bool)
-    used[indices] = True
-    if used.all():
-        return np.arange(size), indices
-    return np.flatnonzero(used), (np.cumsum(used, dtype=np.int32) - 1)[indices]
+    values = in_use(indices, size)
+    if len(values) == size:
+        return values, indices
+    place = np.zeros(size, dtype=np.int32)
+    place[values] = np.arange(len(values))
+    return values, place[indices]

@@ -8,7 +8,7 @@ import numpy as np
 
 from ._backend import Problem
 from ._initial import initialised
-from ._records import Model, Solution, Solver
+from ._records import Model, Solution, Solver, slices
 
 _EXTRA_DIMS = 2
 _STAGE_ITER = 20
@@ -24,6 +24,7 @@ class Settings:
     dim: int
     loss: str
     margin: float
+    lapse: float
     max_variance: float | None
     alpha: float | None
     variance: str
@@ -49,6 +50,7 @@ class Trainer:
     problem: Problem
     settings: Settings
     rng: np.random.Generator
+    n_copies: int = 1  # of one study, side by side in the problem
 
     @property
     def learns_spread(self) -> bool:
@@ -62,6 +64,14 @@ class Trainer:
             self.rng,
             learn_spread=self.learns_spread,
         )
+
+    def best_copy(self, model: Model) -> Model:
+        """Of a model of several copies of this problem, return the copy that suits it best."""
+        if len(model.known) == self.problem.n_items:
+            return model
+        spans = slices(len(model.known), self.problem.n_items)
+        copies = (replace(model, embedding=model.embedding[s], known=model.known[s]) for s in spans)
+        return min(map(self._complete, copies), key=self.problem.objective)
 
     def improve(self, model: Model, n_iter: int, *, hold_spread: bool = False) -> Model:
         """Run a short stage to a loose tolerance."""
@@ -121,6 +131,7 @@ class Trainer:
             max_variance=settings.max_variance,
             loss=settings.loss,
             margin=settings.margin,
+            lapse=settings.lapse,
             alpha=alpha,
             encoder=settings.encoder,
             variance=settings.variance,
@@ -142,12 +153,13 @@ class Trainer:
         model = self.improve(self._complete(model), _STAGE_ITER, hold_spread=True)
 
         # einsum, not @: BLAS threads that spin on afterwards would slow Torch's.
-        vectors = model.embedding[items]
-        centred = vectors - vectors.mean(axis=0)
-        axes = np.linalg.eigh(np.einsum("ni,nj->ij", centred, centred))[1][:, ::-1][:, :dim]
-        outputs = {k: model.extra[k] for k in ("encoder.w2", "encoder.b2") if k in model.extra}
-        turned = {
-            name: np.einsum("...i,ij->...j", values, axes)
-            for name, values in (outputs | {"embedding": vectors}).items()
-        }
-        return replace(blank, extra=model.extra).updated(items, turned)
+        firsts = np.arange(1, self.n_copies) * (len(blank.known) // self.n_copies)
+        turned = []
+        for vectors in np.split(model.embedding[items], np.searchsorted(items, firsts)):
+            centred = vectors - vectors.mean(axis=0)
+            axes = np.linalg.eigh(np.einsum("ni,nj->ij", centred, centred))[1][:, ::-1][:, :dim]
+            turned.append(np.einsum("ni,ij->nj", vectors, axes))
+        found = {"embedding": np.concatenate(turned)}
+        for name in {"encoder.w2", "encoder.b2"} & model.extra.keys():  # never with copies
+            found[name] = np.einsum("...i,ij->...j", model.extra[name], axes)
+        return replace(blank, extra=model.extra).updated(items, found)

@@ -10,13 +10,14 @@ from joblib import Parallel, delayed
 from scipy.sparse import csr_array
 
 from ._backend import Problem, distance_gaps
-from ._holdout import MOST_HELD_OUT, Split, calibrate, hold_out
+from ._holdout import MOST_HELD_OUT, Split, calibrate, hold_out, side_by_side
 from ._records import Answers, Array, Model, Solution
 from ._training import Settings, Trainer
 
 # The path of penalties starts in the middle: a start at a strong one collapses.
 _MIDDLE_ALPHA = 0.1
-_STRONGER = (3.0, 10.0, 30.0, 100.0, 300.0)
+_MIDDLE_FOR_SETS = 0.03  # at more, a small study loses its spread for good
+_STRONGER = (3.0, 10.0, 30.0, 100.0, 300.0, 1000.0)
 _WEAKER = (1e-1, 1e-2, 1e-3, 1e-4)
 _TRIAL_ITER = 40
 
@@ -34,7 +35,8 @@ class _Judge:
 
     def __init__(self, membership: csr_array, answers: Answers) -> None:
         asked, answers = answers.compact(membership.shape[0])
-        self._sets, self._rows = membership[asked], answers.rows
+        self._sets = membership[asked] if len(asked) < membership.shape[0] else membership
+        self._rows = answers.in_order().rows
         weights = np.ones(len(answers)) if answers.weights is None else answers.weights
         self._weights = weights / weights.sum()
 
@@ -52,22 +54,33 @@ class _Trial(NamedTuple):
     settings: Settings
     losses: Array
 
+    @property
+    def loss(self) -> float:
+        return float(self.losses.sum())
+
     def beats(self, other: _Trial, by: float = 0.0) -> bool:
         """Whether its loss is lower by the share ``by`` and half a standard error."""
         gains = other.losses - self.losses
         noise = gains.std() * np.sqrt(len(gains))
-        return bool(gains.sum() > by * other.losses.sum() + noise / 2)
+        return bool(gains.sum() > by * other.loss + noise / 2)
 
 
 class _Search:
     """Fits on the training part of a split, judged on the rest."""
 
     def __init__(
-        self, membership: csr_array, split: Split, device: str, rng: np.random.Generator
+        self,
+        membership: csr_array,
+        answers: Answers,
+        splits: list[Split],
+        device: str,
+        rng: np.random.Generator,
     ) -> None:
-        self._problem = Problem(membership, split.train, device)
+        self._n_copies, self._redundancy = len(splits), answers.redundancy(splits[0].train)
+        membership, answers, split = side_by_side(membership, answers, splits)
+        self._problem = Problem(membership, answers, device, split.train)
         self._judge = _Judge(membership, split.test)
-        self._units = split.test_units
+        self._units = np.unique(split.test_units, return_inverse=True)[1]
         self._rng = rng
 
     def run(self, settings: Settings, *, prefer_centroids: bool) -> _Trial:
@@ -88,10 +101,12 @@ class _Search:
         return self._walk(best) if settings.alpha is None else best
 
     def _trainer(self, settings: Settings) -> Trainer:
-        return Trainer(self._problem, settings, self._rng)
+        return Trainer(self._problem, settings, self._rng, self._n_copies)
 
     def _first_trial(self, settings: Settings, pooling: str) -> _Trial:
-        return self._trial(_first_model(self._trainer(settings), pooling), settings)
+        return self._trial(
+            _first_model(self._trainer(settings), pooling, self._redundancy), settings
+        )
 
     def _trial(self, model: Model, settings: Settings) -> _Trial:
         model, losses = self._judge(self._trainer(settings).improve(model, _TRIAL_ITER))
@@ -111,9 +126,10 @@ class _Search:
         chosen = lowest = middle
         for factor in _STRONGER:
             trial = step(chosen, factor)
-            if lowest.beats(trial):
+            near_ties_matter = self._problem.has_spread
+            if lowest.beats(trial) if near_ties_matter else not trial.loss < lowest.loss:
                 break
-            chosen, lowest = trial, min(lowest, trial, key=lambda t: t.losses.sum())
+            chosen, lowest = trial, min(lowest, trial, key=lambda t: t.loss)
         if chosen is middle:
             for factor in _WEAKER:
                 trial = step(chosen, factor)
@@ -123,13 +139,14 @@ class _Search:
         return chosen
 
 
-def _first_model(trainer: Trainer, pooling: str) -> Model:
+def _first_model(trainer: Trainer, pooling: str, redundancy: float) -> Model:
     """Start at the given penalty, or in the middle of the path."""
     alpha, problem = trainer.settings.alpha, trainer.problem
     if alpha is None:
         # Among sets of this size, the sum then starts as the very same model as the mean.
         size = float(problem.totals.mean()) if pooling == "sum" else 1.0
-        alpha = _MIDDLE_ALPHA * size**2 * problem.mean_weight * problem.redundancy
+        middle = _MIDDLE_FOR_SETS if trainer.learns_spread and redundancy == 1 else _MIDDLE_ALPHA
+        alpha = middle * size**2 * problem.mean_weight * redundancy
     return trainer.start(alpha, pooling)
 
 
@@ -153,11 +170,17 @@ def fit_model(
     # alone. Mini-batches run one only when there is something to choose.
     tuned = None
     searches = settings.solver.name == "lbfgs" or None in (settings.alpha, settings.pooling)
-    if searches and (split := hold_out(membership, answers, rng)):
-        search = _Search(membership, split, settings.device, rng)
+    # Copies of a study would share a network, and so each other's held-out answers.
+    copyable = (settings.encoder, settings.variance, settings.solver.name) == (
+        "table",
+        "empirical",
+        "lbfgs",
+    )
+    if searches and (splits := hold_out(membership, answers, rng, several=copyable)):
+        search = _Search(membership, answers, splits, settings.device, rng)
         tuned, settings, _ = search.run(settings, prefer_centroids=answers.unit == "set")
         settings = replace(settings, alpha=tuned.alpha, pooling=tuned.pooling)
-        del search, split
+        del search, splits
 
     best = _run(membership, answers, settings, rng, tuned)
     if settings.n_init > 1:
@@ -168,7 +191,7 @@ def fit_model(
         best = min(best, *others, key=lambda solution: solution.curve[-1])
     if tuned is not None:
         return replace(best, model=replace(best.model, temperature=tuned.temperature))
-    seen = answers.take(rng.permutation(len(answers))[:MOST_HELD_OUT])
+    seen = answers.take(rng.choice(len(answers), min(len(answers), MOST_HELD_OUT), replace=False))
     return replace(best, model=_Judge(membership, seen)(best.model)[0])
 
 
@@ -181,4 +204,6 @@ def _run(
 ) -> Solution:
     """Fit all answers, from ``start`` or from a new one."""
     trainer = Trainer(Problem(membership, answers, settings.device), settings, rng)
-    return trainer.converge(start or _first_model(trainer, settings.pooling or "mean"))
+    if start is None:
+        start = _first_model(trainer, settings.pooling or "mean", answers.redundancy())
+    return trainer.converge(trainer.best_copy(start))

@@ -62,7 +62,7 @@ def triplet_error(
     0.5
     """
     if not isinstance(triplets, Comparisons):
-        triplets = Comparisons(singletons(len(embedding)), triplets, labels)
+        triplets = Comparisons._borrowing(singletons(len(embedding)), triplets, labels)
     elif labels is not None:
         raise ValueError("triplets is a Comparisons, which carries its own. Drop labels.")
     answers: Answers = triplets._answers(ties=False, sample_weight=sample_weight)

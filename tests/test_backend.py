@@ -13,7 +13,8 @@ from sklearn_setoe._backend import Problem, objective, sparse
 from sklearn_setoe._backend.batch import Batch, mentions
 from sklearn_setoe._backend.lbfgs import minimize
 from sklearn_setoe._backend.losses import SMOOTHING
-from sklearn_setoe._records import PER_ITEM, Answers, Model, Solver
+from sklearn_setoe._backend.pooling import Pooling
+from sklearn_setoe._records import PER_ITEM, Answers, Model, Solver, flipped
 
 no_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA device")
 DEVICES = ["cpu", pytest.param("cuda", marks=no_gpu)]
@@ -36,7 +37,11 @@ def model_of(embedding, **changes):
 
 def evaluate(model, membership, answers, device="cpu", whole=None):
     """Return the objective, and its gradients with a row for every item."""
-    batch = Batch(csr_array(membership), answers, device, whole)
+    if whole is None:
+        pooling = Pooling(csr_array(membership), np.float32, device)
+        batch = Batch(pooling, objective.AnswerLoss(answers, len(membership), device))
+    else:
+        batch = Batch.part(csr_array(membership), answers, device, whole)
     arrays = model.parameters(batch.items, spread=model.spread_weight != 0)
     params = {k: torch.tensor(v, dtype=torch.float32, device=device) for k, v in arrays.items()}
     value, gradients = batch.evaluate(model, params)
@@ -96,6 +101,9 @@ def by_autograd(model, membership, answers):
     else:  # t-STE with dim - 1 = 2 degrees of freedom
         right, wrong = (1 + near / 2) ** -1.5, np.exp(model.margin) * (1 + far / 2) ** -1.5
         losses = -(right / (right + wrong)).log()
+    if model.lapse:
+        guess = model.lapse / 2
+        losses = -((guess + (1 - model.lapse) * (-losses).exp()) / (1 - guess)).log()
     learned = sum((v**2).sum() for k, v in p.items() if k.startswith(("variance", "item")))
     penalty = (1 + weight**2) * (vectors**2).sum() + learned
     value = losses @ torch.tensor(answers.weights) + model.alpha * penalty
@@ -137,15 +145,17 @@ def test_logistic_loss_of_one_answer_by_hand():
 
 
 @pytest.mark.parametrize("device", DEVICES)
-@pytest.mark.parametrize("loss", ["logistic", "hinge", "student"])
+@pytest.mark.parametrize(
+    ("loss", "lapse"), [("logistic", 0), ("logistic", 0.2), ("hinge", 0), ("student", 0.1)]
+)
 @pytest.mark.parametrize("pooling", ["mean", "sum", "min", "max"])
 @pytest.mark.parametrize(("weight", "bound"), [(0, None), (0.7, None), (-1.3, 0.8)])
-def test_gradient_is_autograd_of_the_formula(ragged, device, loss, pooling, weight, bound):
+def test_gradient_is_autograd_of_the_formula(ragged, device, loss, lapse, pooling, weight, bound):
     embedding, membership, answers = ragged
     if pooling in ("min", "max"):
         membership = np.sign(membership)
         embedding[1] = embedding[0]  # a tie for the extreme
-    model = model_of(embedding, loss=loss, pooling=pooling, margin=0.4, alpha=0.3)
+    model = model_of(embedding, loss=loss, lapse=lapse, pooling=pooling, margin=0.4, alpha=0.3)
     args = replace(model, spread_weight=weight, max_variance=bound), membership, answers
     assert_same(evaluate(*args, device), by_autograd(*args))
 
@@ -165,7 +175,7 @@ def test_gradient_of_each_encoder_and_variance(ragged, device, encoder, variance
 def test_mini_batches_add_up_to_the_whole_objective(ragged, variance):
     embedding, membership, answers = ragged
     model = with_parts(model_of(embedding, spread_weight=1, alpha=3), "table", variance)
-    whole = mentions(csr_array(membership), answers), len(answers)
+    whole = mentions(csr_array(membership), answers.times_asked(12)), len(answers)
     values, gradients = zip(
         *(
             evaluate(model, membership, answers.take(part), whole=whole)
@@ -183,7 +193,7 @@ def test_a_mini_batch_holds_only_its_own_items():
     answers = Answers(np.array([[5, 99_999, 70]]))
     whole = np.ones(2 * n), 1
     tracemalloc.start()
-    batch = Batch(pairs, answers, "cpu", whole)
+    batch = Batch.part(pairs, answers, "cpu", whole)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert batch.items.tolist() == [10, 11, 140, 141, 199_998, 199_999]
@@ -204,7 +214,63 @@ def test_blocks_and_chunks_change_nothing(ragged, monkeypatch):
     whole = evaluate(model, membership, answers)
     monkeypatch.setitem(objective._BLOCK, "cpu", 41)
     monkeypatch.setitem(sparse._CHUNK, "cpu", 43)
+    monkeypatch.setitem(objective._LEAN_FROM, "cpu", 0)
+    monkeypatch.setattr(sparse, "_LONGEST_ROW", 2)
     assert_same(evaluate(model, membership, answers), whole)
+
+
+@pytest.mark.parametrize("device", DEVICES)
+def test_long_rows_in_pieces_have_the_same_sums_and_maxima(device):
+    rng = np.random.default_rng(0)
+    has = np.arange(10_000) < np.array([[3], [0], [10_000], [4096], [4097]])
+    dense = rng.normal(size=(10_000, 2))
+    matrix = sparse.SparseMatrix.from_scipy(csr_array(has * 2.0), np.float64, device)
+    assert matrix.indptr.diff().tolist() == [3, 4096, 4096, 1808, 4096, 4096, 1]
+    assert_allclose((matrix @ torch.tensor(dense, device=device)).cpu(), 2 * has @ dense)
+    highest = [dense[row].max(axis=0) if row.any() else [0, 0] for row in has]
+    assert_allclose(matrix.maximum(torch.tensor(dense, device=device)).cpu(), highest)
+
+
+@pytest.mark.parametrize("device", DEVICES)
+@pytest.mark.parametrize("n_sets", [12, 2**15 - 1, 2**15, 70_000])
+def test_pairs_are_told_apart_among_any_number_of_sets(ragged, device, n_sets):
+    answers, model = ragged[2], model_of(np.zeros((1, 2)))
+    features = torch.tensor(np.random.default_rng(0).normal(size=(n_sets, 2)), device=device)
+    place, turned = np.arange(n_sets - 12, n_sets), np.arange(300) % 3 == 0
+    as_given = replace(answers, rows=flipped(answers.rows, turned), swapped=turned)
+    value, gradient = objective.AnswerLoss(as_given, n_sets, device, None, place)(
+        features.float(), model
+    )
+    expected = objective.AnswerLoss(answers, 12, device)(features[-12:].float(), model)
+    assert_allclose(value.item(), expected[0].item(), rtol=1e-6)
+    assert_allclose(gradient[-12:].cpu(), expected[1].cpu(), atol=1e-3)
+    assert not gradient[:-12].any()
+
+
+def test_the_lapse_bounds_what_one_answer_can_cost():
+    model = model_of([[0], [1000], [0.1]], lapse=0.2)
+    value, gradients = evaluate(model, np.eye(3), Answers(np.array([[0, 1, 2]])))
+    assert_allclose(value, np.log(0.9 / 0.1), rtol=1e-5)
+    assert_allclose(gradients["embedding"], 0, atol=1e-6)
+
+
+def test_an_evaluation_makes_one_trip_to_the_host(ragged, monkeypatch):
+    embedding, membership, answers = ragged
+    problem, calls = Problem(csr_array(membership), answers, "cpu"), []
+    model = model_of(embedding, spread_weight=1, alpha=0.1)
+    problem.objective(model)  # builds the blocks
+
+    def counted(owner, name):
+        plain = getattr(owner, name)
+        monkeypatch.setattr(owner, name, lambda *a: calls.append(name) or plain(*a))
+
+    for name in ("cpu", "item", "tolist", "__float__", "__int__", "__bool__", "nonzero"):
+        counted(torch.Tensor, name)
+    counted(Batch, "evaluate")
+    problem.solve(model, Solver("lbfgs", 20, 0), None, learn_spread=True)
+    loop = calls[: calls.count("evaluate") * 2]
+    assert len(loop) >= 40
+    assert loop == ["evaluate", "cpu"] * (len(loop) // 2)
 
 
 def test_coincident_items_have_a_zero_gradient(ragged):

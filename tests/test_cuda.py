@@ -46,3 +46,14 @@ def test_a_gpu_model_opens_without_a_gpu(data, tmp_path):
     env = os.environ | {"CUDA_VISIBLE_DEVICES": ""}
     subprocess.run([sys.executable, "-c", code], cwd=tmp_path, env=env, check=True)
     assert_array_equal(np.load(tmp_path / "out.npy"), est.transform([[0, 1]]))
+
+
+def test_a_gpu_that_runs_out_of_memory_says_so():
+    rows = np.random.default_rng(0).integers(10**5, size=(5 * 10**6, 3))
+    torch.cuda.empty_cache()
+    torch.cuda.set_per_process_memory_fraction(5e7 / torch.cuda.mem_get_info()[1])
+    try:
+        with pytest.raises(MemoryError, match="device='cuda' ran out of memory"):
+            SetOrdinalEmbedding().fit(None, rows)
+    finally:
+        torch.cuda.set_per_process_memory_fraction(1.0)

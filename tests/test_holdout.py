@@ -8,7 +8,7 @@ from scipy.sparse import csr_array
 from scipy.special import expit
 
 from sklearn_setoe import Comparisons, SetOrdinalEmbedding
-from sklearn_setoe._holdout import calibrate, hold_out
+from sklearn_setoe._holdout import calibrate, hold_out, side_by_side
 from sklearn_setoe._records import Answers
 
 
@@ -16,7 +16,12 @@ def split_of(rows, question=None, *, membership=None, unit="question"):
     """Split ``rows``, each of which carries its position as its weight."""
     membership = np.eye(rows.max() + 1) if membership is None else membership
     answers = Answers(rows, np.arange(len(rows)), question, unit)
-    return hold_out(csr_array(membership), answers, np.random.default_rng(0))
+    return first_split(membership, answers)
+
+
+def first_split(membership, answers):
+    splits = hold_out(csr_array(membership), answers, np.random.default_rng(0), several=False)
+    return splits[0]._replace(train=answers.select(splits[0].train)) if splits else None
 
 
 def grids(n_screens, noise=0.0, seed=0):
@@ -84,11 +89,29 @@ def test_ratings_hold_out_whole_pairs_with_their_repeats():
     rng = np.random.default_rng(0)
     pairs = rng.integers(25, size=(300, 2))
     data = Comparisons.from_distances(None, [*pairs, *pairs[:, ::-1]], rng.random(600))
-    split = hold_out(csr_array(np.eye(25)), data._answers(ties=True), rng)
+    split = first_split(np.eye(25), data._answers(ties=True))
     trained = set(map(frozenset, split.train.rows.reshape(-1, 2)))
     held = set(map(frozenset, pairs)) - trained
     assert 0.05 < len(held) / len(trained) < 0.2
     assert all({frozenset(row[:2]), frozenset(row[2:])} & held for row in split.test.rows)
+
+
+@pytest.mark.parametrize(("n_screens", "n_splits"), [(40, 5), (120, 2), (400, 1)])
+def test_a_small_study_is_held_out_in_turns(n_screens, n_splits):
+    rows, screen = grids(n_screens)
+    answers = Answers(rows, np.arange(len(rows)), screen)
+    splits = hold_out(csr_array(np.eye(60)), answers, np.random.default_rng(0), several=True)
+    assert len(splits) == n_splits
+    assert sum(~split.train for split in splits).max() == 1
+    for split in splits:
+        assert_whole(split._replace(train=answers.select(split.train)), screen)
+
+    copies, joined, both = side_by_side(csr_array(np.eye(60)), answers, splits)
+    assert (copies.toarray() == np.eye(60 * n_splits)).all()
+    trained = set(map(tuple, joined.rows[both.train]))
+    for copy, split in enumerate(splits):
+        assert set(map(tuple, rows[split.train] + 60 * copy)) <= trained
+    assert (joined.rows[~both.train] == both.test.rows).all()
 
 
 def test_one_question_cannot_be_split():

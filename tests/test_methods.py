@@ -91,7 +91,8 @@ def test_the_baseline_is_the_model_without_spread(toy):
 def test_loss_curve_ends_at_the_objective_of_the_embedding(toy, fitted):
     distances = fitted.pairwise_distances(toy.sets)
     i, j, k = toy.triplets.T
-    loss = np.logaddexp(0, toy.labels * (distances[i, j] - distances[i, k])).sum()
+    right = 1 / (1 + np.exp(toy.labels * (distances[i, j] - distances[i, k])))
+    loss = -np.log((0.075 + 0.85 * right) / 0.925).sum()
     penalty = fitted.alpha_ * (1 + fitted.spread_weight_**2) * (fitted.embedding_**2).sum()
     assert fitted.loss_curve_[-1] == pytest.approx(loss + penalty, rel=1e-4)
     assert len(fitted.loss_curve_) == fitted.n_iter_

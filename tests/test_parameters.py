@@ -45,6 +45,17 @@ def test_the_hinge_is_zero_once_every_answer_clears_the_margin():
     assert fit(data, loss="logistic", alpha=1e-3).loss_curve_[-1] > 0
 
 
+def test_lapse_forgives_careless_answers():
+    data = make_set_triplets(100, 100, 10_000, set_size=1, random_state=0).comparisons
+    train, test = data[:5000], data[5000:]
+    slips = np.where(np.random.default_rng(0).random(5000) < 0.1, -1, 1)
+    careless = Comparisons(None, train.triplets, train.labels * slips)
+    assert fit(careless).triplet_error(test) < 0.7 * fit(careless, lapse=0).triplet_error(test)
+    assert fit(train).triplet_error(test) < fit(train, lapse=0).triplet_error(test) + 0.002
+    with pytest.raises(ValueError, match="loss='hinge' has none"):
+        fit(train, loss="hinge", lapse=0.1)
+
+
 def test_alpha_shrinks_the_embedding(toy):
     weak, strong = fit(toy.comparisons, alpha=0.01), fit(toy.comparisons, alpha=3)
     assert (weak.alpha_, strong.alpha_) == (0.01, 3)
@@ -178,6 +189,7 @@ def test_device_takes_a_torch_device(toy):
         ("C", "auto"),
         ("loss", "l2"),
         ("margin", np.nan),
+        ("lapse", 1.0),
         ("alpha", np.inf),
         ("alpha", None),
         ("spread_weight", -0.5),

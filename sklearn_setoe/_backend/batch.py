@@ -10,7 +10,7 @@ from torch import Tensor
 
 from .._records import Answers, Array, Model
 from .gaussians import set_features
-from .losses import LOSSES, SMOOTHING
+from .losses import SMOOTHING
 from .networks import Tensors, perceptron
 from .objective import AnswerLoss
 from .pooling import Pooling
@@ -32,40 +32,45 @@ class Batch:
     the parameters of a learned variance. Otherwise a large spread on small
     vectors would dodge the penalty.
 
-    A mini-batch is told ``whole``, each item's number of mentions in all answers.
-    It bears the part of each item's penalty that it has of its mentions, so the
-    objectives of an epoch's batches add up to that of all answers.
+    A mini-batch bears ``item_share`` of each item's penalty and ``share`` of the rest, so
+    that the objectives of an epoch's batches add up to that of all answers.
     """
 
     def __init__(
         self,
-        membership: csr_array,
-        answers: Answers,
-        device: str,
-        whole: tuple[Array, int] | None = None,
+        pooling: Pooling,
+        loss: AnswerLoss,
+        item_share: Tensor | None = None,
+        share: float = 1.0,
     ) -> None:
+        self.pooling, self.items, self._loss = pooling, pooling.items, loss
+        self._item_share, self._share = item_share, share
+
+    @classmethod
+    def part(
+        cls, membership: csr_array, answers: Answers, device: str, whole: tuple[Array, int]
+    ) -> Batch:
+        """Make a mini-batch. ``whole`` is each item's mentions in all answers, and their number."""
         asked, answers = answers.compact(membership.shape[0])
-        if len(asked) < membership.shape[0]:
-            membership = membership[asked]
-        self.pooling = Pooling(membership, np.float32, device)
-        self.items = self.pooling.items
-        self._loss = AnswerLoss(answers, len(asked), device)
-        self._item_share: Tensor | None = None
-        self._share = 1.0
-        if whole is not None:
-            own = mentions(self.pooling.shares, answers) / whole[0][self.items]
-            self._item_share = to_tensor(own[:, None], np.float32, device)
-            self._share = len(answers) / whole[1]
+        pooling = Pooling(membership[asked], np.float32, device)
+        own = mentions(pooling.shares, answers.times_asked(len(asked))) / whole[0][pooling.items]
+        return cls(
+            pooling,
+            AnswerLoss(answers, len(asked), device),
+            to_tensor(own[:, None], np.float32, device),
+            len(answers) / whole[1],
+        )
 
     def evaluate(self, model: Model, params: Tensors) -> tuple[Tensor, Tensors]:
         """Return the objective and its gradients. Per-item rows follow ``items``."""
         vectors, unencode = encode(params)
         features, pullback = set_features(self.pooling, model, vectors, params, SMOOTHING)
-        value, by_features = self._loss(features, LOSSES[model.loss], model.margin, model.dim)
+        value, by_features = self._loss(features, model)
         gradients: Tensors = {}
         by_vectors = pullback(by_features, gradients)
         if model.alpha:
-            value.add_(self._penalise(model.alpha, vectors, by_vectors, params, gradients))
+            size = self._penalise(model.alpha, vectors, by_vectors, params, gradients)
+            value.add_(size, alpha=model.alpha)
         unencode(by_vectors, gradients)
         return value, gradients
 
@@ -77,7 +82,7 @@ class Batch:
         params: Tensors,
         gradients: Tensors,
     ) -> Tensor:
-        """Return the penalty, and add its gradients to the others."""
+        """Return the penalty over ``alpha``, and add its gradients to the others."""
 
         def borne(rows: Tensor) -> Tensor:
             return rows if self._item_share is None else rows * self._item_share
@@ -95,11 +100,10 @@ class Batch:
                 gradient.add_(part, alpha=2 * alpha)
                 size = size + (part * own).sum()
         by_vectors.add_(pull, alpha=2 * alpha)
-        return size * alpha
+        return size
 
 
-def mentions(membership: csr_array, answers: Answers) -> Array:
-    """Count for each item the places in ``answers`` whose set holds it."""
-    asked = np.bincount(answers.rows.ravel(), minlength=membership.shape[0])
-    by_member = np.repeat(asked, np.diff(membership.indptr))
+def mentions(membership: csr_array, times_asked: Array) -> Array:
+    """Sum for each item how often the sets that hold it were asked about."""
+    by_member = np.repeat(times_asked, np.diff(membership.indptr))
     return np.bincount(membership.indices, by_member, membership.shape[1])

@@ -6,15 +6,16 @@ from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
+import torch
 from scipy.sparse import csr_array
 from torch import Tensor
 
-from .._records import Array, Model, pair_columns
+from .._records import Array, Model, pair_columns, slices
 from .gaussians import set_features
 from .losses import LOSSES
 from .pooling import Pooling
 from .runtime import isolated, to_tensor
-from .sparse import PairDistances
+from .sparse import PairDifferences
 
 _ROWS_AT_ONCE = 2**18
 
@@ -54,10 +55,11 @@ def table_gaps(
     gaps = np.empty(len(rows))
     with isolated("cpu"):
         table = to_tensor(features, np.float64, "cpu")
-        distances = PairDistances(2 * len(rows), table)
-        for start in range(0, len(rows), _ROWS_AT_ONCE):
-            block = slice(start, start + _ROWS_AT_ONCE)
+        differences = PairDifferences(2 * len(rows), table)
+        for block in slices(len(rows), _ROWS_AT_ONCE):
             ends = to_tensor(rows[block].take(pair_columns(rows), axis=1), np.int32, "cpu")
-            both = evidence(distances(table, ends.flatten())).numpy()
+            # The norm rounds every row alike, so that a tie stays one.
+            chunks = differences(table, ends.flatten())
+            both = evidence(torch.cat([torch.linalg.vector_norm(c, dim=1) for c in chunks])).numpy()
             gaps[block] = both[1::2] - both[::2]
     return gaps

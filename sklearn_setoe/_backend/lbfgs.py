@@ -15,7 +15,7 @@ import torch
 from scipy.linalg.blas import dtrsv
 from torch import Tensor
 
-from .runtime import to_tensor
+from .._records import Array
 
 Objective = Callable[[Tensor], tuple[Tensor, Tensor]]
 
@@ -25,70 +25,87 @@ _MAX_TRIALS = 20
 
 
 class _Point(NamedTuple):
+    """A point, with the products of its gradient, and of that one's change, with the memory."""
+
     x: Tensor
     value: float
     gradient: Tensor
+    by_gradient: Array
+    by_change: Array
 
 
-class _InverseHessian:
+class _Memory:
     """The compact form of Byrd, Nocedal and Schnabel (1994).
 
-    One product with the stored vectors gives every inner product, the small
-    algebra runs on the host, and a second product gives the direction.
+    One product with the stored vectors gives every inner product. They reach the host
+    together with the value that the line search waits for, in the one round trip of an
+    evaluation. The small algebra runs there, and a second product gives the direction.
     """
 
     def __init__(self, x: Tensor) -> None:
         # Rows: steps s, then changes y of the gradient, then the gradient.
         self._vectors = x.new_zeros(2 * _MEMORY + 1, len(x))
+        self._rows = self._vectors.unbind()
         self._sy = np.zeros((_MEMORY, _MEMORY))
         self._yy = np.zeros((_MEMORY, _MEMORY))
-        self._slots: list[int] = []  # oldest first
+        self.slots: list[int] = []  # oldest first
 
-    def direction(self, point: _Point, last: _Point | None) -> tuple[Tensor, float]:
-        """Learn from the move since ``last``; return a direction and its slope."""
-        vectors, slots = self._vectors, self._slots
-        vectors[-1] = point.gradient
-        if last is None:
-            slots.clear()
-            return -point.gradient, -float(point.gradient.dot(point.gradient))
+    @property
+    def new(self) -> int:
+        """The slot of the step that is being tried."""
+        return self.slots[0] if len(self.slots) == _MEMORY else len(self.slots)
 
-        new = slots.pop(0) if len(slots) == _MEMORY else len(slots)
-        slots.append(new)
-        torch.sub(point.x, last.x, out=vectors[new])
-        torch.sub(point.gradient, last.gradient, out=vectors[_MEMORY + new])
-        probes = vectors[_MEMORY + new :: _MEMORY - new]  # the new y and the gradient
-        by_y, by_g = (probes @ vectors.T).cpu().numpy().astype(np.float64)
-        if not by_y[new] > 0:
-            return self.direction(point, None)
+    def visit(self, objective: Objective, x: Tensor, last: _Point | None) -> _Point:
+        """Evaluate ``x``, and put the move from ``last`` into the new slot."""
+        value, gradient = objective(x)
+        new, rows = self.new, self._rows
+        rows[-1].copy_(gradient)
+        if last is not None:
+            torch.sub(x, last.x, out=rows[new])
+            torch.sub(gradient, last.gradient, out=rows[_MEMORY + new])
+        probes = self._vectors[_MEMORY + new :: _MEMORY - new]  # the new y and the gradient
+        products = torch.nn.functional.linear(probes, self._vectors)
+        found = torch.cat([products.view(-1), value.view(1)]).cpu().numpy().astype(np.float64)
+        return _Point(x, float(found[-1]), gradient, found[len(rows) : -1], found[: len(rows)])
+
+    def learn(self, point: _Point) -> None:
+        """Keep the move to ``point``, the last that was visited, if it shows curvature."""
+        new, by_y = self.new, point.by_change
+        self.slots = [*self.slots, new][-_MEMORY:] if by_y[new] > 0 else []
         self._sy[:, new] = by_y[:_MEMORY]
         self._yy[:, new] = self._yy[new] = by_y[_MEMORY:-1]
 
-        s = np.array(slots)
+    def direction(self, point: _Point) -> tuple[Tensor, float]:
+        """Return a direction from ``point``, and the slope along it."""
+        by_g = point.by_gradient
+        if not self.slots:
+            return -point.gradient, -float(by_g[-1])
+        s = np.array(self.slots)
         y = s + _MEMORY
-        sy, yy = self._sy[s[:, None], s], self._yy[s[:, None], s]
+        sy, yy = self._sy.take(s, 0).take(s, 1), self._yy.take(s, 0).take(s, 1)
         gamma = sy[-1, -1] / yy[-1, -1]
         u = dtrsv(sy, by_g[s])
         coefficients = np.zeros(2 * _MEMORY + 1)
         coefficients[s] = -dtrsv(sy, sy.diagonal() * u + gamma * (yy @ u - by_g[y]), trans=1)
         coefficients[y] = gamma * u
         coefficients[-1] = -gamma
-        direction = to_tensor(coefficients, np.float32, vectors.device) @ vectors
+        on_device = torch.from_numpy(coefficients.astype(np.float32))
+        direction = on_device.to(self._vectors.device, non_blocking=True) @ self._vectors
         return direction, float(coefficients @ by_g)
 
 
-def _line_search(
-    objective: Objective, start: _Point, direction: Tensor, slope: float
-) -> _Point | None:
+def _line_search(objective: Objective, memory: _Memory, start: _Point) -> _Point | None:
     """Bracket a step that meets the weak Wolfe conditions, which allow for kinks."""
+    direction, slope = memory.direction(start)
+    if not slope < 0:
+        return None
     low, high, step, best = 0.0, math.inf, 1.0, None
     for _ in range(_MAX_TRIALS):
-        x = start.x.add(direction, alpha=step)
-        total, gradient = objective(x)
-        value, new_slope = torch.stack([total, gradient.dot(direction)]).tolist()
-        if value < start.value + 1e-4 * step * slope:
-            low, best = step, _Point(x, value, gradient)
-            if new_slope >= 0.9 * slope:
-                break
+        point = memory.visit(objective, start.x.add(direction, alpha=step), start)
+        if point.value < start.value + 1e-4 * step * slope:
+            low, best = step, point
+            if point.by_gradient[memory.new] >= 0.9 * step * slope:
+                return best
         else:
             high = step
             if -slope * step < 1e-7 * start.value:  # below single precision
@@ -97,7 +114,7 @@ def _line_search(
             step *= 4.0
         else:
             step = (low + high) / 2 if low else high / 4
-    return best
+    return None if best is None else memory.visit(objective, best.x, start)
 
 
 def minimize(
@@ -108,24 +125,22 @@ def minimize(
     It has converged when the last five iterations lowered the value by at most
     ``tol * value`` each on average, or when no step lowers it.
     """
-    total, gradient = objective(x)
-    point, last = _Point(x, float(total), gradient), None
-    if not math.isfinite(point.value + float(gradient.dot(gradient))):
+    memory = _Memory(x)
+    point = memory.visit(objective, x, None)
+    if not math.isfinite(point.value + point.by_gradient[-1]):
         raise FloatingPointError(
             "The objective overflows single precision. Bring the weights, alpha, "
             "margin and spread_weight closer to 1."
         )
-    hessian = _InverseHessian(x)
     curve: list[float] = []
     while len(curve) < max_iter:
-        direction, slope = hessian.direction(point, last)
-        found = _line_search(objective, point, direction, slope) if slope < 0 else None
+        found = _line_search(objective, memory, point)
         if found is None:
-            if last is None:
+            if not memory.slots:
                 return point.x, curve or [point.value], True
-            last = None  # forget the curvature, and try straight downhill
+            memory = _Memory(x)  # forget the curvature, and try straight downhill
             continue
-        point, last = found, point
+        memory.learn(point := found)
         curve.append(point.value)
         if (
             len(curve) > _WINDOW

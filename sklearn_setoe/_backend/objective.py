@@ -2,99 +2,177 @@
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 import numpy as np
 import torch
 from torch import Tensor
 
-from .._records import Answers, pair_columns
-from .losses import Loss
+from .._records import Answers, Array, Model, pair_columns, slices
+from .losses import LOSSES
 from .runtime import to_tensor
-from .sparse import PairDistances, SparseMatrix
+from .sparse import PairDifferences, SparseMatrix
 
 # Answers in a block. Distinct pairs are found block by block, because one table
 # for all of them outgrows the input, and a block's work stays in cache.
 _BLOCK = {"cpu": 2**17}
 _ACCELERATOR_BLOCK = 2**24
+# Past this many answers, memory counts for more than time.
+_LEAN_FROM = {"cpu": 2**23}
+_ACCELERATOR_LEAN_FROM = 2**27
 
 # Slopes are summed as integers, in this many parts of the largest weight:
 # integer adds commute, so the sum is repeatable where they are atomic.
 _PARTS = 2.0**34
 
 
+def _distinct(keys: Tensor, bound: int) -> tuple[Tensor, Tensor]:
+    """Return the sorted distinct ``keys``, all below ``bound``, and each key's place."""
+    if bound > 16 * len(keys):
+        found: tuple[Tensor, Tensor] = torch.unique(keys, return_inverse=True)
+        return found
+    present = keys.new_zeros(bound, dtype=torch.bool).index_fill_(0, keys.long(), True)
+    values = present.nonzero().flatten()
+    place = values.new_empty(bound)
+    place[values] = torch.arange(len(values), device=keys.device)
+    return values.to(keys.dtype), place.index_select(0, keys)
+
+
+def _indptr(rows: Tensor, n_rows: int) -> Tensor:
+    return torch.bincount(rows + 1, minlength=n_rows + 1).cumsum(0).int()
+
+
+class _Graph(NamedTuple):
+    ends: Tensor  # of each pair in turn
+    firsts: Tensor  # the pairs' first ends, in the order of their second ones
+
+
 class _Block:
-    """Answers as two pairs of sets each, with every distinct pair listed once."""
+    """Answers as two pairs of sets each, with every distinct pair listed once.
 
-    def __init__(self, rows: Tensor, weights: Tensor | None, n_sets: int) -> None:
-        one, other = torch.stack([rows[:, c] for c in pair_columns(rows)]).view(2, 2, -1).unbind(1)
-        keys = torch.minimum(one, other) * n_sets + torch.maximum(one, other)
-        # pair_of[0] is each answer's near pair, pair_of[1] its far pair.
-        keys, self.pair_of = torch.unique(keys.contiguous(), return_inverse=True)
-        self.ends = torch.stack([keys // n_sets, keys % n_sets], dim=1).flatten().int()
-        self.weights = weights
+    It holds 20 bytes for each pair and 16 for each answer. A ``lean`` one holds 8 and 8,
+    and works out the rest in each pass.
+    """
 
-        # The graph of pairs in CSR form, through which the gradient goes back.
-        order = torch.argsort(self.ends, stable=True)
-        self.neighbours = self.ends[order ^ 1]
-        self.pair_of_neighbour = (order >> 1).int()
-        self.indptr = torch.bincount(self.ends + 1, minlength=n_sets + 1).cumsum(0).int()
+    def __init__(self, answers: Answers, n_sets: int, unit: float, device: str, lean: bool) -> None:
+        bits = n_sets.bit_length()
+        rows = to_tensor(answers.rows, np.int32, device).T[pair_columns(answers.rows)]
+        one, other = (rows.long() if bits > 15 else rows).view(2, 2, -1).unbind(1)
+        # Either end comes first about as often, so that threads get even shares of the graph.
+        first = torch.minimum(one, other)
+        either = one ^ other
+        first ^= either * (either & 1)
+        keys = (first << bits).bitwise_or_(first ^ either)
+        if answers.swapped is not None:
+            keys = torch.where(to_tensor(answers.swapped, bool, device), keys.flip(0), keys)
+        keys, pair_of = _distinct(keys.flatten(), n_sets << bits)
+        self.pair_of = pair_of.view(2, -1)  # each answer's near pair, and its far pair
+        self.weights = None
+        if answers.weights is not None:
+            self.weights = to_tensor(answers.weights / unit, np.float32, device)
+
+        first, second = (keys >> bits).int(), (keys & (2**bits - 1)).int()
+        self.n_pairs, self._order = len(keys), torch.argsort(second, stable=True).int()
+        self._by_first, self._by_second = _indptr(first, n_sets), _indptr(second, n_sets)
+        self._second = second
+        self._graph: _Graph | None = None
+        if lean:  # in one piece, which leaves no holes in the heap
+            parts = [
+                self.pair_of.int().flatten(),
+                self._order,
+                second,
+                self._by_first,
+                self._by_second,
+            ]
+            packed = torch.cat(parts).split_with_sizes([len(part) for part in parts])
+            pair_of, self._order, self._second, self._by_first, self._by_second = packed
+            self.pair_of = pair_of.view(2, -1)
+        else:
+            self._graph = self._graph_of(first)
+
+    def graph(self) -> _Graph:
+        return self._graph or self._graph_of(
+            torch.repeat_interleave(self._by_first.diff(), output_size=self.n_pairs)
+        )
+
+    def _graph_of(self, first: Tensor) -> _Graph:
+        ends = torch.stack([first, self._second], dim=1).flatten()
+        return _Graph(ends, first.index_select(0, self._order))
+
+    def neighbour_sums(self, graph: _Graph, table: Tensor, by_pair: Tensor) -> Tensor:
+        """Sum for each set the rows of the sets that it is paired with, weighted."""
+        forth = SparseMatrix(self._second, self._by_first, by_pair)
+        back = SparseMatrix(graph.firsts, self._by_second, by_pair.index_select(0, self._order))
+        return (forth @ table).add_(back @ table)
 
 
 class AnswerLoss:
-    """Loss of fixed answers as a function of the sets' features ``[mu, sigma]``."""
+    """Loss of fixed answers as a function of the sets' features ``[mu, sigma]``.
 
-    def __init__(self, answers: Answers, n_sets: int, device: str) -> None:
-        weights = answers.weights
-        self._unit = 1.0 if weights is None else float(weights.max())
+    It reads the answers that ``where`` marks, a block at a time, and ``place`` gives
+    the row of the features for each set that they name.
+    """
+
+    def __init__(
+        self,
+        answers: Answers,
+        n_sets: int,
+        device: str,
+        where: Array | None = None,
+        place: Array | None = None,
+    ) -> None:
+        self._unit = 1.0 if answers.weights is None else float(answers.weights.max())
+        kind = torch.device(device).type
+        lean = len(answers) > _LEAN_FROM.get(kind, _ACCELERATOR_LEAN_FROM)
         # A block returns a gradient for every set, so it must outweigh them.
-        size = _BLOCK.get(torch.device(device).type, _ACCELERATOR_BLOCK)
-        n_blocks = max(1, round(len(answers) / max(size, 2 * n_sets)))
-        size = -(-len(answers) // n_blocks)
-        self._blocks = [
-            _Block(
-                to_tensor(answers.rows[start : start + size], np.int64, device),
-                None
-                if weights is None
-                else to_tensor(weights[start : start + size] / self._unit, np.float32, device),
-                n_sets,
-            )
-            for start in range(0, len(answers), size)
-        ]
-        self._distances: dict[int, PairDistances] = {}
+        size = max(_BLOCK.get(kind, _ACCELERATOR_BLOCK), n_sets)
+        n_blocks = max(1, round(len(answers) / size))
+        self._blocks = []
+        for span in slices(len(answers), -(-len(answers) // n_blocks)):
+            part = answers.take(span)
+            if where is not None:
+                part = part.select(where[span])
+            if len(part):
+                part = part.renumbered(place)
+                self._blocks.append(_Block(part, n_sets, self._unit, device, lean))
+        self._differences: dict[int, tuple[PairDifferences, Tensor]] = {}
 
-    def __call__(
-        self, features: Tensor, loss: Loss, margin: float, dim: int
-    ) -> tuple[Tensor, Tensor]:
+    def __call__(self, features: Tensor, model: Model) -> tuple[Tensor, Tensor]:
         """Return the loss, and its gradient in the shape of ``features``."""
-        width = features.shape[1]
-        if width not in self._distances:
-            most = max(len(block.ends) for block in self._blocks) // 2
-            self._distances[width] = PairDistances(most, features)
-
         # A pair (a, b) with stiffness k adds k * (f_a - f_b) to the gradient at a.
         # The column of ones sums k in the same product that sums k * f_b.
-        padded = torch.nn.functional.pad(features, (0, 1), value=1.0)
-        pull = torch.zeros_like(padded)
-        values = []
-        for block in self._blocks:
-            energy, divisor = loss.energy(self._distances[width](features, block.ends), dim)
-            near, far = energy.expand(2, -1).gather(1, block.pair_of)
-            z = near.sub_(far)
-            value, slope = loss.link(z.add_(margin) if margin else z)
-            if block.weights is not None:
-                value.mul_(block.weights)
-                slope.mul_(block.weights)
-            values.append(value.sum())
+        padded = torch.constant_pad_nd(features, (0, 1), 1.0)
+        total, pull = self._pass(self._blocks[0], features, padded, model)
+        for block in self._blocks[1:]:
+            value, more = self._pass(block, features, padded, model)
+            total, pull = total + value.double(), pull.add_(more)
+        gradient = (features * pull[:, -1:]).sub_(pull[:, :-1]).mul_(self._unit / _PARTS)
+        return total.float() if self._unit == 1 else total.float() * self._unit, gradient
 
-            parts = slope.mul_(_PARTS).long().expand(2, -1)
-            sums = parts.new_zeros(2, energy.shape[0])
-            as_near, as_far = sums.scatter_add_(1, block.pair_of, parts)
-            stiffness = as_near.sub_(as_far).to(features.dtype).div_(divisor)
-            graph = SparseMatrix(
-                block.neighbours,
-                block.indptr,
-                stiffness.index_select(0, block.pair_of_neighbour),
-            )
-            pull += graph @ padded
+    def _pass(
+        self, block: _Block, features: Tensor, padded: Tensor, model: Model
+    ) -> tuple[Tensor, Tensor]:
+        loss, pair_of, graph = LOSSES[model.loss], block.pair_of.long(), block.graph()
+        energy, divisor = loss.energy(self._squared_distances(features, graph.ends), model.dim)
+        near, far = energy.expand(2, -1).gather(1, pair_of).unbind()
+        z = near.sub_(far)
+        value, slope = loss.link(z.add_(model.margin) if model.margin else z, model.lapse)
+        if block.weights is not None:
+            value.mul_(block.weights)
+            slope.mul_(block.weights)
 
-        gradient = (features * pull[:, width:]).sub_(pull[:, :width])
-        return torch.stack(values).sum() * self._unit, gradient.mul_(self._unit / _PARTS)
+        parts = slope.mul_(_PARTS).long().expand(2, -1)
+        sums = parts.new_zeros(2, energy.shape[0])
+        as_near, as_far = sums.scatter_add_(1, pair_of, parts).unbind()
+        stiffness = as_near.sub_(as_far).float().div_(divisor)
+        return value.sum(), block.neighbour_sums(graph, padded, stiffness)
+
+    def _squared_distances(self, features: Tensor, ends: Tensor) -> Tensor:
+        width = features.shape[1]
+        if width not in self._differences:
+            most = max(block.n_pairs for block in self._blocks)
+            self._differences[width] = PairDifferences(most, features), features.new_ones(width)
+        differences, ones = self._differences[width]
+        # Along a few columns, a product with ones is several times faster than a sum.
+        chunks = [chunk.square_().mv(ones) for chunk in differences(features, ends)]
+        return chunks[0] if len(chunks) == 1 else torch.cat(chunks)

@@ -9,7 +9,6 @@ import numpy as np
 import torch
 from scipy.sparse import csr_array
 from torch import Tensor
-from torch.nn.functional import embedding_bag
 
 from .._records import renumber
 from .runtime import to_tensor
@@ -34,11 +33,19 @@ class Pooling:
             (membership.data / np.repeat(self.totals, sizes), columns, membership.indptr),
             shape=(len(sizes), len(self.items)),
         )
-        self._mean = self._on_device(self.shares)
         self._totals = to_tensor(self.totals[:, None], dtype, device)
+        self._is_identity = (
+            not self._weighted
+            and bool((sizes == 1).all())
+            and np.array_equal(columns, np.arange(len(sizes)))
+        )
 
     def _on_device(self, matrix: csr_array) -> SparseMatrix:
         return SparseMatrix.from_scipy(matrix, self._dtype, self._device)
+
+    @cached_property
+    def _mean(self) -> SparseMatrix:
+        return self._on_device(self.shares)
 
     @cached_property
     def _mean_transposed(self) -> SparseMatrix:
@@ -60,6 +67,8 @@ class Pooling:
 
     def pool(self, vectors: Tensor, kind: str) -> tuple[Tensor, Pullback]:
         """Return the members' mean, sum, min or max."""
+        if self._is_identity:
+            return vectors, lambda gradient: gradient
         if kind in ("min", "max"):
             return self._extreme(vectors, kind)
         return (
@@ -99,10 +108,8 @@ class Pooling:
                 f"pooling={kind!r} has no meaning for weighted members. Pass sets > 0, "
                 "or use pooling='mean' or 'sum'."
             )
-        sign, (indices, indptr, _) = 1.0 if kind == "max" else -1.0, self._mean
-        pooled = sign * embedding_bag(
-            indices, sign * vectors, indptr, mode="max", include_last_offset=True
-        )
+        sign, indices = 1.0 if kind == "max" else -1.0, self._mean.indices
+        pooled = sign * self._mean.maximum(sign * vectors)
 
         def pullback(gradient: Tensor) -> Tensor:
             # Members that tie for the extreme share its gradient.

@@ -10,10 +10,12 @@ import torch
 from scipy.sparse import csr_array
 from torch import Tensor
 
-from .._records import PER_ITEM, Answers, Array, Model, Solution, Solver, renumber
+from .._records import PER_ITEM, Answers, Array, Model, Solution, Solver, renumber, slices
 from .batch import Batch, encode, mentions
 from .lbfgs import minimize
 from .networks import Tensors
+from .objective import AnswerLoss
+from .pooling import Pooling
 from .runtime import isolated, to_tensor
 from .stochastic import MiniBatch, descend
 
@@ -23,6 +25,8 @@ _CURVATURE = 0.03
 
 class Problem:
     """Everything about one training set that stays fixed between solves.
+
+    It is the ``answers`` that ``where`` marks, or all. They are not copied.
 
     Attributes
     ----------
@@ -36,33 +40,40 @@ class Problem:
         The summed member weights of each set that is asked about.
     mean_weight : float
         The mean weight of an answer.
-    redundancy : float
-        How many times over the answers repeat what was observed, roughly.
     """
 
-    def __init__(self, membership: csr_array, answers: Answers, device: str) -> None:
-        self._device = device
+    def __init__(
+        self, membership: csr_array, answers: Answers, device: str, where: Array | None = None
+    ) -> None:
+        self._answers, self._where, self._device = answers, where, device
         self.n_items = membership.shape[1]
-        asked, self._answers = answers.compact(membership.shape[0])
-        sets = membership[asked]
-        self.items, columns = renumber(sets.indices, self.n_items)
-        shape = len(asked), len(self.items)
-        self._sets = csr_array((sets.data, columns, sets.indptr), shape)
-        self.has_spread = bool(np.diff(sets.indptr).max() > 1)
-        self.totals = sets.sum(axis=1)
+        times = answers.times_asked(membership.shape[0], where)
+        asked, self._place = np.flatnonzero(times), None
+        if len(asked) < len(times):
+            membership, self._place = membership[asked], np.cumsum(times > 0, dtype=np.int32) - 1
+        self._sets, self._times_asked = membership, times[asked]
+        self.items, columns = renumber(membership.indices, self.n_items)
+        if len(self.items) < self.n_items:
+            shape = len(asked), len(self.items)
+            self._sets = csr_array((membership.data, columns, membership.indptr), shape)
+        self.has_spread = bool(np.diff(membership.indptr).max() > 1)
+        self.totals = self._pooling.totals
+        self._exposures: dict[str, Array] = {}
         self.mean_weight = 1.0 if answers.weights is None else float(answers.weights.mean())
-        self.redundancy = answers.redundancy()
+
+    def objective(self, model: Model) -> float:
+        """Return the objective of ``model`` as it stands."""
+        with isolated(self._device):
+            return float(self._all.evaluate(model, self._parameters(model))[0])
 
     def solve(
         self, model: Model, solver: Solver, rng: np.random.Generator, *, learn_spread: bool
     ) -> Solution:
         """Minimise the objective of ``model``, starting from its parameters."""
-        arrays = model.parameters(self.items, spread=self.has_spread and model.has_spread)
         fixed = {"codes"} if learn_spread else {"codes", "spread_weight"}
-        free = [name for name in arrays if name not in fixed]
         with isolated(self._device):
-            params = {k: to_tensor(v, np.float32, self._device) for k, v in arrays.items()}
-            params = {k: v.clone() for k, v in params.items()}
+            params = self._parameters(model)
+            free = [name for name in params if name not in fixed]
             if solver.name == "lbfgs":
                 curve, converged = self._lbfgs(model, params, free, solver)
             else:
@@ -73,51 +84,61 @@ class Problem:
             found["embedding"] = encode(params)[0].cpu().numpy()
         return Solution(model.updated(self.items, found), curve, converged)
 
+    def _parameters(self, model: Model) -> Tensors:
+        arrays = model.parameters(self.items, spread=self.has_spread and model.has_spread)
+        return {k: to_tensor(v, np.float32, self._device).clone() for k, v in arrays.items()}
+
     def _epoch(self, size: int, rng: np.random.Generator) -> Iterator[MiniBatch]:
-        whole = self._mentions, len(self._answers)
-        order = rng.permutation(len(self._answers))
-        for start in range(0, len(order), size):
-            answers = self._answers.take(order[start : start + size])
-            batch = Batch(self._sets, answers, self._device, whole)
+        where = self._where
+        order = rng.permutation(len(self._answers) if where is None else np.flatnonzero(where))
+        whole = mentions(self._sets, self._times_asked), len(order)
+        for span in slices(len(order), size):
+            answers = self._answers.take(order[span]).renumbered(self._place)
+            batch = Batch.part(self._sets, answers, self._device, whole)
             if len(batch.items):
                 yield MiniBatch(batch, len(answers) * self.mean_weight)
 
     @cached_property
-    def _mentions(self) -> Array:
-        return mentions(self._sets, self._answers)
+    def _pooling(self) -> Pooling:
+        with isolated(self._device):
+            return Pooling(self._sets, np.float32, self._device)
 
     @cached_property
     def _all(self) -> Batch:
-        return Batch(self._sets, self._answers, self._device)
+        loss = AnswerLoss(self._answers, len(self.totals), self._device, self._where, self._place)
+        return Batch(self._pooling, loss)
 
-    @cached_property
-    def _times_asked(self) -> Array:
-        rows, weights = self._answers.rows, self._answers.weights
-        return np.asarray(sum(np.bincount(c, weights, len(self.totals)) for c in rows.T))
+    def _exposure(self, pooling: str) -> Array:
+        """Sum for each item, over its answers, the square of its share in the set."""
+        if pooling not in self._exposures:
+            shares = self._pooling.shares
+            by_set = self._times_asked * (self.totals**2 if pooling == "sum" else 1.0)
+            by_member = np.repeat(by_set, np.diff(shares.indptr)) * shares.data**2
+            self._exposures[pooling] = np.bincount(shares.indices, by_member)
+        return self._exposures[pooling]
 
     def _lbfgs(
         self, model: Model, params: Tensors, free: list[str], solver: Solver
     ) -> tuple[list[float], bool]:
         """Replace the ``free`` ``params``, which L-BFGS sees as one vector of steps."""
-        shapes = [params[name].shape for name in free]
-        sizes = [shape.numel() for shape in shapes]
+        sizes = [params[name].numel() for name in free]
         origin = torch.cat([params[name].flatten() for name in free])
         steps = [self._step_sizes(model, name, params[name]).ravel() for name in free]
         unit = to_tensor(np.concatenate(steps), np.float32, self._device)
-
-        def move_to(x: Tensor) -> None:
-            parts = origin.addcmul(x, unit).split_with_sizes(sizes)
-            params.update(zip(free, map(Tensor.view, parts, shapes), strict=True))
+        moved = torch.empty_like(origin)
+        for name, part in zip(free, moved.split_with_sizes(sizes), strict=True):
+            params[name] = part.view_as(params[name])
 
         def objective(x: Tensor) -> tuple[Tensor, Tensor]:
-            move_to(x)
+            torch.addcmul(origin, x, unit, out=moved)
             value, gradients = self._all.evaluate(model, params)
-            return value, torch.cat([gradients[name].flatten() for name in free]).mul_(unit)
+            parts = [gradients[name].flatten() for name in free]
+            return value, (torch.cat(parts) if len(parts) > 1 else parts[0]).mul_(unit)
 
         x, curve, converged = minimize(
             objective, torch.zeros_like(origin), solver.max_iter, solver.tol
         )
-        move_to(x)
+        torch.addcmul(origin, x, unit, out=moved)
         return curve, converged
 
     def _step_sizes(self, model: Model, name: str, values: Tensor) -> Array:
@@ -127,10 +148,8 @@ class Problem:
         step that suits one would leave the other where it started.
         """
         by_set = _CURVATURE * self._times_asked
-        reach = self.totals**2 if model.pooling == "sum" else 1.0
         if name in PER_ITEM:
-            by_item = self._all.pooling.shares.power(2).T @ (by_set * reach)
-            curvature = by_item[:, None] + 2 * model.alpha
+            curvature = _CURVATURE * self._exposure(model.pooling)[:, None] + 2 * model.alpha
         elif name == "spread_weight":
             squares = np.square(model.embedding[self.items])
             curvature = 0.1 * by_set.sum() * squares.mean() + 2 * model.alpha * squares.sum()

@@ -30,12 +30,18 @@ def resolve_device(device: Any) -> str:
 @contextmanager
 def isolated(device: str) -> Iterator[None]:
     """Compute the same whatever grad, inference or autocast mode the caller is in."""
-    with (
-        torch.inference_mode(False),
-        torch.no_grad(),
-        torch.autocast(torch.device(device).type, enabled=False),
-    ):
-        yield
+    try:
+        with (
+            torch.inference_mode(True),
+            torch.autocast(torch.device(device).type, enabled=False),
+        ):
+            yield
+    except torch.OutOfMemoryError as error:
+        raise MemoryError(
+            f"device={device!r} ran out of memory. A fit needs up to 70 bytes for each answer "
+            "and 200 for each number of embedding_. Free the device, lower dim, or pass "
+            "device='cpu', or solver='adam', which holds one batch of answers at a time."
+        ) from error
 
 
 def to_tensor(array: Array, dtype: type, device: str | torch.device) -> Tensor:

@@ -9,12 +9,12 @@ from typing import Any
 
 import numpy as np
 
-from .._records import Answers, Array
+from .._records import Answers, Array, flipped
 from .constructors import Constructors, read_table
 from .keys import first_of_each
 from .merging import for_users, merge_columns, merge_rows, merge_sets
 from .sets import Sets, singletons
-from .storage import Choices, Ratings, flipped
+from .storage import Choices, Ratings
 from .summary import Summary, summarise
 from .triplets import as_column, check_length, read_labels, read_triplets, read_weights
 
@@ -99,6 +99,14 @@ class Comparisons(Constructors):
         )
         self._ids = ids
 
+    @classmethod
+    def _borrowing(cls, sets: Sets | None, triplets: Any, labels: Any = None) -> Comparisons:
+        """Make one that serves a single call, and so need not copy the triplets."""
+        rows = read_triplets(triplets, None if sets is None else len(sets), borrow=True)
+        return cls._new(
+            sets, sets, Choices(rows, read_labels(labels, len(rows)), None, None), None, None
+        )
+
     def _assemble(
         self, sets: Any, read: Sets | None, rows: Choices | Ratings, metadata: Any
     ) -> None:
@@ -158,12 +166,10 @@ class Comparisons(Constructors):
         """Select questions by position, slice, array of positions or mask."""
         if isinstance(key, tuple) and len(key) == 2 and key[1] is Ellipsis:
             key = key[0]
-        rows = np.atleast_1d(np.arange(len(self))[key])
-        if rows.ndim != 1:
-            raise IndexError("Comparisons has one axis: index it by question.")
+        rows = _positions(key, len(self))
         part = copy.copy(self)
         part._rows = self._rows.take(rows)
-        part._ids = self._question_ids()[rows]
+        part._ids = rows if self._ids is None else self._ids[rows]
         part.metadata = {name: column[rows] for name, column in self.metadata.items()}
         return part
 
@@ -297,6 +303,23 @@ class Comparisons(Constructors):
                 read_weights(sample_weight, "sample_weight", len(self), "question")
             )
         return rows.answers(ties=ties)
+
+
+def _positions(key: Any, length: int) -> Array:
+    """Return what ``np.arange(length)[key]`` holds, at a cost that follows the result."""
+    if isinstance(key, slice):
+        return np.arange(*key.indices(length))
+    asked = np.asarray(key) if isinstance(key, list | int | np.integer | np.ndarray) else None
+    if asked is not None and asked.dtype.kind == "i" and asked.size:
+        if asked.min() < -length or asked.max() >= length:
+            raise IndexError(f"An index is out of bounds for {length} questions.")
+        rows = np.atleast_1d(asked).astype(np.intp)
+        rows[rows < 0] += length
+    else:
+        rows = np.atleast_1d(np.arange(length)[key])
+    if rows.ndim != 1:
+        raise IndexError("Comparisons has one axis: index it by question.")
+    return rows
 
 
 def _number_questions(question: Any, n_triplets: int) -> tuple[Array, Array]:

@@ -61,7 +61,7 @@ def read_call(
                 "classes, set target_type='multiclass'."
             )
         return sets, read_targets(y, len(sets), target_type)
-    data = Comparisons(sets, y, labels)
+    data = Comparisons._borrowing(sets, y, labels)
     return data._sets, data
 
 

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.sparse import coo_array, csr_array
 from scipy.sparse.csgraph import connected_components
 
-from .._records import Array, pair_columns, renumber
+from .._records import Array, in_use, pair_columns, renumber
 
 
 class UnconnectedWarning(UserWarning):
@@ -18,8 +18,10 @@ def part_sizes(membership: csr_array, rows: Array) -> list[int]:
 
     An answer ties the two sets of each of its pairs, and a set ties its members.
     """
-    asked, rows = renumber(rows, membership.shape[0])
-    sets = membership[asked]
+    asked = in_use(rows, membership.shape[0])
+    sets = membership[asked] if len(asked) < membership.shape[0] else membership
+    place = np.zeros(membership.shape[0], dtype=np.int32)
+    place[asked] = np.arange(len(asked))
     items, members = renumber(sets.indices, sets.shape[1])
     n_nodes = len(asked) + len(items)
 
@@ -34,7 +36,7 @@ def part_sizes(membership: csr_array, rows: Array) -> list[int]:
     # The first few answers usually tie everything, so take them in growing blocks.
     start, size = 0, 4 * count
     while count > 1 and start < len(rows):
-        ends = rows[start : start + size][:, pair_columns(rows)].reshape(-1, 2)
+        ends = place[rows[start : start + size]][:, pair_columns(rows)].reshape(-1, 2)
         count, part = joined(part, ends[:, 0], ends[:, 1])
         start, size = start + size, min(2 * size, max(size, 2**20))
     sizes = np.bincount(part[len(asked) :])

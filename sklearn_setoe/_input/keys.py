@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 from scipy.sparse import csr_array
 
-from .._records import Array, pair_columns
+from .._records import ROWS_AT_ONCE, Array, pair_columns, slices
 
 _ODD = np.uint64(0x9E3779B97F4A7C15)
 
@@ -36,9 +36,20 @@ def pair_keys(keys: Array, rows: Array) -> tuple[Array, Array]:
 
 def shown_keys(keys: Array, rows: Array, question: Array) -> Array:
     """Return for each question the key of the distinct sets that it shows."""
-    where = np.repeat(question, rows.shape[1]), rows.ravel()
-    shown = csr_array((np.ones(rows.size, bool), where), shape=(question.max() + 1, len(keys)))
-    return scramble(shown.astype(np.uint64) @ keys)
+    sizes = np.bincount(question)
+    order = None if (question[1:] >= question[:-1]).all() else np.argsort(question, kind="stable")
+    ends, found = np.concatenate([[0], np.cumsum(sizes)]), []
+    for span in slices(len(sizes), max(1, ROWS_AT_ONCE * len(sizes) // len(rows))):
+        cuts = ends[span.start : span.stop + 1]
+        part = slice(cuts[0], cuts[-1])
+        members = np.array(rows[part if order is None else order[part]], np.int32).ravel()
+        shown = csr_array(
+            (np.ones(len(members), bool), members, (cuts - cuts[0]) * rows.shape[1]),
+            shape=(len(cuts) - 1, len(keys)),
+        )
+        shown.sum_duplicates()
+        found.append(shown.astype(np.uint64) @ keys)
+    return scramble(np.concatenate(found))
 
 
 def first_of_each(keys: Array) -> tuple[Array, Array]:

@@ -24,7 +24,7 @@ def whole_responses(data: Comparisons) -> Responses:
     """Group the triplets by question, except that votes on one triplet stay apart."""
     if not isinstance(data, Comparisons):
         raise TypeError(f"comparisons must be a Comparisons, got a {type(data).__name__}.")
-    answers = data._answers(ties=False)
+    answers = data._answers(ties=False).in_order()
     if answers.unit == "pair":
         raise ValueError("Rated pairs are not choices. Use score or triplet_error on them.")
     rows, keys, each = answers.rows, set_keys(data._sets.matrix), np.arange(len(answers))

@@ -14,6 +14,7 @@ import numpy as np
 from scipy.sparse import csr_array, issparse
 from sklearn.utils import check_array
 
+from .._limits import MAX_ENTRIES, check_size
 from .._records import Array
 
 # An integer item is a row of embedding_, so a stray id must not size the table.
@@ -71,9 +72,15 @@ def check_item_count(n_items: int, n_mentions: int, argument: str) -> None:
         )
 
 
+def _check_entries(n_sets: int, n_members: int) -> None:
+    check_size(n_sets, MAX_ENTRIES, "sets", "Pass them in parts.")
+    check_size(n_members, MAX_ENTRIES, "entries of sets", "Pass the sets in parts.")
+
+
 def read_sets(sets: Any, layout: Layout | None = None, n_items: int | None = None) -> Sets:
     """Read ``sets``. ``layout`` and ``n_items`` are those of an earlier fit."""
     if issparse(sets):
+        _check_entries(sets.shape[0], sets.nnz)
         return _read_membership(sets)
     if isinstance(sets, np.ma.MaskedArray) and sets.ndim == 2:
         return _from_members(sets.compressed(), sets.count(axis=1), "rows")
@@ -90,6 +97,7 @@ def read_sets(sets: Any, layout: Layout | None = None, n_items: int | None = Non
             f"shape {array.shape}. Reshape your data: [items] is one set, and "
             "[[i] for i in items] makes each item its own set."
         )
+    _check_entries(len(array), array.size)
     if array.dtype.kind == "O" and array.shape[1] == 1 and len(array):
         # A column of text is far more often "salt, flour" than one item's name.
         cell = array[0, 0]
@@ -168,6 +176,7 @@ def _read_lists(sets: Any) -> Sets:
     if any(hasattr(kind, "tolist") for kind in kinds - {np.ndarray}):  # such as tensors
         sets = [members.tolist() if hasattr(members, "tolist") else members for members in sets]
     sizes = np.fromiter(map(len, sets), dtype=np.int64, count=len(sets))
+    _check_entries(len(sizes), int(sizes.sum()))
     if kinds == {np.ndarray}:
         forms = {(s.ndim, s.dtype.kind) for s in sets}
         if forms in ({(1, "i")}, {(1, "u")}):

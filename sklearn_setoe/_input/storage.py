@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from .._records import COMPARISONS_PER_RATING, Answers, Array
+from .._records import COMPARISONS_PER_RATING, Answers, Array, flipped
 
 # Comparisons among rated pairs: all of them up to this number, and past it a sample.
 _ALL_COMPARISONS = 250_000
@@ -17,12 +17,6 @@ def spans(starts: Array, sizes: Array) -> tuple[Array, Array]:
     """Return the span of each element of ``range(start, start + size)``, and its value."""
     span = np.repeat(np.arange(len(sizes)), sizes)
     return span, np.arange(len(span)) + (starts - (np.cumsum(sizes) - sizes))[span]
-
-
-def flipped(rows: Array, where: Array) -> Array:
-    """Exchange the two pairs of the rows that ``where`` marks."""
-    other_way = [0, 2, 1] if rows.shape[1] == 3 else [2, 3, 0, 1]
-    return np.where(where[:, None], rows[:, other_way], rows) if where.any() else rows
 
 
 def _pick(values: Array | None, positions: Array) -> Array | None:
@@ -55,12 +49,19 @@ class Choices:
     def per_triplet(self, values: Array) -> Array:
         return values if self.row is None else values[self.row]
 
+    @cached_property
+    def _by_row(self) -> tuple[Array, Array, Array]:
+        """Where each question starts, and its size, in the order that sorts them."""
+        row = np.asarray(self.row)
+        sizes = np.bincount(row)
+        return np.cumsum(sizes) - sizes, sizes, np.argsort(row, kind="stable")
+
     def take(self, rows: Array) -> Choices:
         row, picked = None, rows
         if self.row is not None:
-            sizes = np.bincount(self.row)
-            row, places = spans((np.cumsum(sizes) - sizes)[rows], sizes[rows])
-            picked = np.argsort(self.row, kind="stable")[places]
+            starts, sizes, order = self._by_row
+            row, places = spans(starts[rows], sizes[rows])
+            picked = order[places]
         triplets = self.triplets.take(picked, axis=0)
         return Choices(triplets, self.labels[picked], _pick(self.weights, picked), row)
 
@@ -70,9 +71,11 @@ class Choices:
 
     def answers(self, *, ties: bool) -> Answers:
         """Orient the triplets. A tie counts both ways at half weight, or not at all."""
-        rows, tied = flipped(self.triplets, self.labels < 0), self.labels == 0
-        if not tied.any():
-            return Answers(rows, self.weights, self.row).counted()
+        swapped = self.labels < 0
+        if self.labels.all():
+            marks = swapped if swapped.any() else None
+            return Answers(self.triplets, self.weights, self.row, swapped=marks).counted()
+        rows, tied = flipped(self.triplets, swapped), self.labels == 0
         # Which way a tie was written must not matter.
         rows = flipped(rows, tied & (rows[:, 1] > rows[:, -1]))
         share = np.where(tied, 0.5 if ties else 0.0, 1.0)

@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from .._records import pair_columns
+from .._records import flipped, pair_columns
 from .graph import part_sizes
 from .items import Items
 from .keys import pair_keys, set_keys
 from .sets import Sets
-from .storage import Choices, Ratings, flipped
+from .storage import Choices, Ratings
 
 SELDOM = 5
 

@@ -7,12 +7,20 @@ from typing import Any
 import numpy as np
 from scipy.sparse import issparse
 
+from .._limits import MAX_ENTRIES, check_size
 from .._records import Array
 from .sets import check_item_count
 
 
-def read_triplets(triplets: Any, n_sets: int | None) -> Array:
-    """Return an (m, 3) or (m, 4) copy of row numbers of sets."""
+def read_triplets(triplets: Any, n_sets: int | None, *, borrow: bool = False) -> Array:
+    """Return (m, 3) or (m, 4) row numbers of sets.
+
+    They are a copy, unless they cannot change: in a read-only memory map, or during the
+    one call that may ``borrow`` them.
+    """
+    borrow = borrow or (isinstance(triplets, np.memmap) and not triplets.flags.writeable)
+    n_rows = max(getattr(triplets, "shape", ()), default=0)
+    check_size(n_rows, MAX_ENTRIES, "triplets", "Fit a sample of them.")
     rows = as_numbers(triplets, "triplets", "row numbers of sets")
     if rows.ndim == 2 and rows.shape[1] > 1 and rows.size and _is_binary(rows):
         raise ValueError(
@@ -25,11 +33,13 @@ def read_triplets(triplets: Any, n_sets: int | None) -> Array:
             f"triplets must have shape (n_triplets, 3) or (n_triplets, 4), got {rows.shape}. "
             "Pass at least one row of row numbers of sets, such as [[0, 1, 2]]."
         )
-    return read_set_numbers(rows, "triplets", n_sets)
+    return read_set_numbers(rows, "triplets", n_sets, borrow=borrow)
 
 
-def read_set_numbers(values: Any, argument: str, n_sets: int | None) -> Array:
-    """Return a copy of row numbers of sets, all below ``n_sets`` if it is given."""
+def read_set_numbers(
+    values: Any, argument: str, n_sets: int | None, *, borrow: bool = False
+) -> Array:
+    """Return row numbers of sets, all below ``n_sets`` if it is given."""
     rows = as_numbers(values, argument, "row numbers of sets")
     if rows.size == 0 or rows.dtype.kind == "b":
         found = "booleans" if rows.size else "nothing"
@@ -49,6 +59,8 @@ def read_set_numbers(values: Any, argument: str, n_sets: int | None) -> Array:
             f"{argument} holds {high}, but there are {n_sets} sets, numbered 0 to "
             f"{n_sets - 1}. Pass row numbers of sets; if yours are 1-based, subtract 1."
         )
+    if borrow and rows.dtype in (np.int32, np.int64, np.uint32, np.int16, np.uint16):
+        return rows.view()
     return np.array(rows, dtype=np.int32, order="C")
 
 
@@ -58,7 +70,7 @@ def read_labels(labels: Any, n_triplets: int) -> Array:
         return np.ones(n_triplets, dtype=np.int8)
     values = _column(labels, "labels", "+1/-1 or booleans", n_triplets, "triplet")
     if values.dtype.kind == "b":
-        return np.where(values, 1, -1).astype(np.int8)
+        return 2 * values.astype(np.int8) - 1
     if (odd := (values != 1) & (values != -1) & (values != 0)).any():
         raise ValueError(
             f"labels holds {values[odd][0]}. Pass +1 (or True) where the second set of "
@@ -103,7 +115,7 @@ def check_length(values: Array, argument: str, length: int, unit: str) -> None:
 
 
 def _is_binary(values: Array) -> bool:
-    return bool(values.max() <= 1 and ((values == 0) | (values == 1)).all())
+    return bool(values[:99].max() <= 1 and ((values == 0) | (values == 1)).all())
 
 
 def _column(values: Any, argument: str, expected: str, length: int, unit: str) -> Array:
