@@ -50,11 +50,11 @@ class _Graph(NamedTuple):
 class _Block:
     """Answers as two pairs of sets each, with every distinct pair listed once.
 
-    It holds 20 bytes for each pair and 16 for each answer. A ``lean`` one holds 8 and 8,
+    It holds 20 bytes for each pair and 16 for each answer. A lean one holds 8 and 8,
     and works out the rest in each pass.
     """
 
-    def __init__(self, answers: Answers, n_sets: int, unit: float, device: str, lean: bool) -> None:
+    def __init__(self, answers: Answers, n_sets: int, unit: float, device: str) -> None:
         bits = n_sets.bit_length()
         rows = to_tensor(answers.rows, np.int32, device).T[pair_columns(answers.rows)]
         one, other = (rows.long() if bits > 15 else rows).view(2, 2, -1).unbind(1)
@@ -75,20 +75,17 @@ class _Block:
         self.n_pairs, self._order = len(keys), torch.argsort(second, stable=True).int()
         self._by_first, self._by_second = _indptr(first, n_sets), _indptr(second, n_sets)
         self._second = second
-        self._graph: _Graph | None = None
-        if lean:  # in one piece, which leaves no holes in the heap
-            parts = [
-                self.pair_of.int().flatten(),
-                self._order,
-                second,
-                self._by_first,
-                self._by_second,
-            ]
-            packed = torch.cat(parts).split_with_sizes([len(part) for part in parts])
-            pair_of, self._order, self._second, self._by_first, self._by_second = packed
-            self.pair_of = pair_of.view(2, -1)
-        else:
-            self._graph = self._graph_of(first)
+        self._graph: _Graph | None = self._graph_of(first)
+
+    def move_into(self, store: Tensor) -> Tensor:
+        """Become lean, with all indices at the start of ``store``; return the rest of it."""
+        parts = [self.pair_of.flatten(), self._order, self._second, self._by_first, self._by_second]
+        sizes = [len(part) for part in parts]
+        *places, rest = store.split_with_sizes([*sizes, len(store) - sum(sizes)])
+        moved = map(Tensor.copy_, places, parts)
+        pair_of, self._order, self._second, self._by_first, self._by_second = moved
+        self.pair_of, self._graph = pair_of.view(2, -1), None
+        return rest
 
     def graph(self) -> _Graph:
         return self._graph or self._graph_of(
@@ -123,18 +120,23 @@ class AnswerLoss:
     ) -> None:
         self._unit = 1.0 if answers.weights is None else float(answers.weights.max())
         kind = torch.device(device).type
-        lean = len(answers) > _LEAN_FROM.get(kind, _ACCELERATOR_LEAN_FROM)
         # A block returns a gradient for every set, so it must outweigh them.
         size = max(_BLOCK.get(kind, _ACCELERATOR_BLOCK), n_sets)
         n_blocks = max(1, round(len(answers) / size))
-        self._blocks = []
+        self._blocks, store = [], None
+        if len(answers) > _LEAN_FROM.get(kind, _ACCELERATOR_LEAN_FROM):
+            # One piece, because arrays that stay would leave holes between those that go.
+            most = 6 * len(answers) + 2 * (n_sets + 1) * n_blocks
+            store = torch.empty(most, dtype=torch.int32, device=device)
         for span in slices(len(answers), -(-len(answers) // n_blocks)):
             part = answers.take(span)
             if where is not None:
                 part = part.select(where[span])
             if len(part):
                 part = part.renumbered(place)
-                self._blocks.append(_Block(part, n_sets, self._unit, device, lean))
+                self._blocks.append(_Block(part, n_sets, self._unit, device))
+                if store is not None:
+                    store = self._blocks[-1].move_into(store)
         self._differences: dict[int, tuple[PairDifferences, Tensor]] = {}
 
     def __call__(self, features: Tensor, model: Model) -> tuple[Tensor, Tensor]:
