@@ -28,9 +28,7 @@ def in_fresh_process(call: Callable[..., Any], *args: Any) -> Any:
         return process.submit(call, *args).result()
 
 
-def show(headers: list[str], rows: list[list[Any]]) -> None:
-    print(
-        tabulate(rows, headers, tablefmt="rst", disable_numparse=True),
-        end="\n\n",
-        flush=True,
-    )
+def show(headers: list[str], rows: list[list[Any]]) -> str:
+    table = tabulate(rows, headers, tablefmt="rst", disable_numparse=True)
+    print(table, end="\n\n", flush=True)
+    return table

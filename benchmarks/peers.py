@@ -1,94 +1,112 @@
-"""Single items: our default fit beside cblearn's default SOE, on the same splits."""
+"""Single items: our fit beside each method of cblearn 0.4, on the same splits."""
 
 import argparse
 import subprocess
 import tempfile
+from collections import defaultdict
 from pathlib import Path
 
+import matplotlib.pyplot as plt
 import numpy as np
-from sklearn.model_selection import train_test_split
 
-from run import ROOT, environment
-from sklearn_setoe import Comparisons, SetOrdinalEmbedding
-from sklearn_setoe.datasets import fetch_food100, fetch_material, make_set_triplets
+from run import ROOT, TESTED_TORCH, environment
+from sklearn_setoe import SetOrdinalEmbedding
+from sklearn_setoe.metrics import triplet_error
 
 from ._common import show, timed
+from ._splits import SPLITS
 
-Split = tuple[Comparisons, Comparisons]
-
-
-def food100(seed: int) -> Split:
-    data = fetch_food100(as_sets=False).comparisons
-    return train_test_split(data, test_size=0.2, random_state=seed)
+OURS, GIVEN = "sklearn_setoe", "sklearn_setoe, alpha given"
+MARKERS = {"SOE": "s", "SOE, one start": "D", "STE": "^", "TSTE": "v", "CKL": "P"}
+Results = dict[str, tuple[float, float]]  # each method's error and seconds
 
 
-def material(seed: int) -> Split:
-    """The published split of Lagunas et al. (2019): untied questions, majority answer."""
-    data = fetch_material()
-    told = data.comparisons.metadata
-    train, test = (data.triplets[~told["is_tied"] & (told["is_test"] == t)] for t in (False, True))
-    return Comparisons(None, train), Comparisons(None, test)
-
-
-def simulated(seed: int, noise: float) -> Split:
-    data = make_set_triplets(1000, 1000, 105_000, set_size=1, noise=noise, random_state=seed)
-    return data.comparisons[:55_000], data.comparisons[55_000:]
-
-
-DATA = {
-    "food100": food100,
-    "material": material,
-    "1,000 simulated, exact": lambda seed: simulated(seed, 0.0),
-    "1,000 simulated, noisy": lambda seed: simulated(seed, 0.3),
-}
-
-
-def ordered(data: Comparisons) -> np.ndarray:
-    rows = data.triplets.astype(np.int64)
-    return np.where(data.labels[:, None] > 0, rows, rows[:, [0, 2, 1]])
-
-
-def error(embedding: np.ndarray, test: Comparisons) -> float:
-    i, j, k = embedding[ordered(test).T]
-    return float(np.mean(np.linalg.norm(i - j, axis=1) >= np.linalg.norm(i - k, axis=1)))
-
-
-def soe(python: Path, train: Comparisons, dim: int, seed: int) -> tuple[np.ndarray, float]:
+def run_once(python: Path, name: str, dim: int, seed: int, device: str) -> Results:
+    train, test = SPLITS[name](dim, seed)
     with tempfile.TemporaryDirectory() as folder:
         rows, out = Path(folder, "rows.npy"), Path(folder, "out.npz")
-        np.save(rows, ordered(train))
+        np.save(rows, train)
         worker = Path(__file__).with_name("_cblearn_worker.py")
-        subprocess.run([python, "-W", "ignore", worker, rows, str(dim), str(seed), out], check=True)
-        with np.load(out) as result:
-            return result["embedding"], float(result["seconds"])
+        numbers = map(str, [max(train.max(), test.max()) + 1, dim, seed])
+        subprocess.run([python, "-W", "ignore", worker, rows, *numbers, out], check=True)
+        with np.load(out) as fits:
+            found = {
+                method: (triplet_error(fits[method], test), float(fits[f"seconds of {method}"]))
+                for method in fits
+                if not method.startswith("seconds")
+            }
+    for method in MARKERS:  # the worker keeps a Torch fit only if it was the faster
+        found[method] = found.pop(f"{method}, Torch", found[method])
+
+    est = SetOrdinalEmbedding(dim, device=device, random_state=seed)
+    est.fit(None, train[:999])  # first use is not timed
+    for method in (OURS, GIVEN):
+        _, seconds = timed(est.fit, None, train)
+        found[method] = triplet_error(est.embedding_, test), seconds
+        est.set_params(alpha=est.alpha_)
+    return found
+
+
+def table_row(found: Results) -> list[str]:
+    (error, seconds), (_, given) = found[OURS], found[GIVEN]
+    best = min(MARKERS, key=lambda method: found[method][0])
+    starts = [found[method] for method in MARKERS if method != "SOE"]
+    good = min(time for wrong, time in starts if wrong <= found["SOE"][0] + 0.03)
+    fastest = min(time for _, time in starts)
+    return [
+        f"{error:.4f}",
+        f"{found[best][0]:.4f} {best.split(',')[0]}",
+        f"{1000 * seconds:.0f}",
+        f"{found['SOE'][1] / seconds:.0f}",
+        f"{good / seconds:.1f}",
+        f"{fastest / given:.1f}",
+    ]
+
+
+def draw(results: dict[tuple[str, int], Results], path: Path) -> None:
+    figure, axes = plt.subplots(4, 4, figsize=(11, 9), sharex=True, layout="constrained")
+    for ax, ((name, dim), found) in zip(axes.flat, results.items(), strict=False):
+        for method, marker in MARKERS.items():
+            ax.plot(*found[method][::-1], marker, color="0.45", label=method)
+        ax.plot(*found[OURS][::-1], "o", color="C3", label=OURS)
+        ax.plot(*found[GIVEN][::-1], "o", color="C3", markerfacecolor="none", label=GIVEN)
+        ax.set(xscale="log", title=f"{name}, dim {dim}")
+        ax.margins(y=0.12)
+    for ax in axes.flat[len(results) :]:
+        ax.set_visible(False)
+    figure.supxlabel("Seconds to fit")
+    figure.supylabel("Held-out error")
+    figure.legend(*axes[0, 0].get_legend_handles_labels(), loc="outside upper center", ncols=7)
+    figure.savefig(path, dpi=90)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", type=int, default=3)
-    parser.add_argument("--dim", type=int, default=2)
+    parser.add_argument("--data", nargs="+", choices=SPLITS, default=list(SPLITS))
     parser.add_argument("--device", default="auto")
+    parser.add_argument("--out", type=Path, default=ROOT / "docs/_static")
     args = parser.parse_args()
-    python = environment(ROOT / ".venv-cblearn", "cblearn==0.4.0")
+    python = environment(ROOT / ".venv-cblearn", TESTED_TORCH, "cblearn==0.4.0")
 
-    table = []
-    for name, load in DATA.items():
+    results = {}
+    for name in args.data:
         try:
-            splits = [load(seed) for seed in range(args.seeds)]
+            SPLITS[name](2, 0)
         except OSError as missing:
             print(f"Skipped {name}: {missing}")
             continue
-        runs = []
-        for seed, (train, test) in enumerate(splits):
-            est = SetOrdinalEmbedding(args.dim, device=args.device, random_state=seed)
-            est.fit(make_set_triplets(random_state=0).comparisons)  # first use is not timed
-            _, ours = timed(est.fit, train)
-            embedding, theirs = soe(python, train, args.dim, seed)
-            runs.append([error(est.embedding_, test), error(embedding, test), ours, theirs])
-        our_error, their_error, ours, theirs = np.mean(runs, axis=0)
-        errors = [f"{our_error:.4f}", f"{their_error:.4f}"]
-        table.append([name, *errors, f"{ours:.2f}", f"{theirs:.1f}", f"{theirs / ours:.0f}"])
-    show(["Data", "Our error", "SOE's", "Our seconds", "SOE's", "Times faster"], table)
+        for dim in (2, 10):
+            runs = defaultdict(list)
+            for seed in range(args.seeds):
+                for method, pair in run_once(python, name, dim, seed, args.device).items():
+                    runs[method].append(pair)
+            results[name, dim] = {m: tuple(np.mean(pairs, axis=0)) for m, pairs in runs.items()}
+
+    headers = ["Data", "dim", "Our error", "cblearn's best", "Our ms", "SOE", "Start", "Given"]
+    rows = [[name, str(dim), *table_row(found)] for (name, dim), found in results.items()]
+    (args.out / "peers.txt").write_text(show(headers, rows) + "\n")
+    draw(results, args.out / "peers.png")
 
 
 if __name__ == "__main__":

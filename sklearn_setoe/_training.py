@@ -12,6 +12,7 @@ from ._records import Model, Solution, Solver, slices
 
 _EXTRA_DIMS = 2
 _STAGE_ITER = 20
+_WIDE_EXTRA_DIMS, _WIDE_ITER = 6, 40
 _STAGE_TOL = 1e-4
 _NO_SPREAD = 1e-3  # a learned weight below this is dropped, and its cost with it
 _LEAST_SPREAD = 0.01  # 0 is stationary: answers that arrive later could not lift it
@@ -37,6 +38,7 @@ class Settings:
     n_jobs: int | None
     device: str
     verbose: int
+    wide_start: bool = False  # the search sets it, where spreads count more than centroids
 
     def report(self, message: str) -> None:
         if self.verbose:
@@ -147,10 +149,16 @@ class Trainer:
         A learned variance would not turn with the axes, so it comes afterwards.
         """
         items, dim = self.problem.items, blank.dim
-        model = replace(blank, embedding=np.zeros((len(blank.known), dim + _EXTRA_DIMS)))
+        wide = self.settings.wide_start
+        width = dim + (_WIDE_EXTRA_DIMS if wide else _EXTRA_DIMS)
+        model = replace(blank, embedding=np.zeros((len(blank.known), width)))
         if blank.variance != "empirical":
             model = replace(model, variance="empirical", spread_weight=0.0)
-        model = self.improve(self._complete(model), _STAGE_ITER, hold_spread=True)
+        n_iter = _WIDE_ITER if wide else _STAGE_ITER
+        model = self.improve(self._complete(model), n_iter, hold_spread=True)
+        if wide:
+            model = self.improve(model, n_iter)
+            blank = replace(blank, spread_weight=max(model.spread_weight, 1.0))
 
         # einsum, not @: BLAS threads that spin on afterwards would slow Torch's.
         firsts = np.arange(1, self.n_copies) * (len(blank.known) // self.n_copies)

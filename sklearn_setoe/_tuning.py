@@ -28,6 +28,8 @@ _SUM_MUST_WIN_BY = 0.05
 # A fit to targets feeds its centroids to the next step of a pipeline. A spread that
 # wins narrowly takes with it what they would have said.
 _SPREAD_MUST_WIN_BY = 0.5
+# Past this weight, the usual start often ends in a poor minimum, and a wider one is tried.
+_LARGE_SPREAD = 1.1
 
 
 class _Judge:
@@ -84,7 +86,7 @@ class _Search:
         self._rng = rng
 
     def run(self, settings: Settings, *, prefer_centroids: bool) -> _Trial:
-        """Choose the pooling, then whether the spread counts, then the penalty."""
+        """Choose the pooling, whether the spread counts, the start, and the penalty."""
         spread_in_doubt = prefer_centroids and self._trainer(settings).learns_spread
         plain = replace(settings, spread_weight=0.0) if spread_in_doubt else settings
         best = self._first_trial(plain, settings.pooling or "mean")
@@ -98,6 +100,11 @@ class _Search:
             with_spread = self._first_trial(settings, settings.pooling or "mean")
             if with_spread.beats(best, _SPREAD_MUST_WIN_BY):
                 best = with_spread
+        widens = self._trainer(best.settings).learns_spread and settings.solver.name == "lbfgs"
+        if widens and best.model.spread_weight > _LARGE_SPREAD:
+            wide = self._first_trial(replace(best.settings, wide_start=True), best.model.pooling)
+            if wide.beats(best):
+                best = wide
         return self._walk(best) if settings.alpha is None else best
 
     def _trainer(self, settings: Settings) -> Trainer:

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from sklearn.model_selection import train_test_split
 
-from sklearn_setoe import CentroidBaseline, SetOrdinalEmbedding
+from sklearn_setoe import CentroidBaseline, Comparisons, SetOrdinalEmbedding
 from sklearn_setoe.datasets import make_set_triplets
 
 
@@ -58,3 +58,24 @@ def test_odour_distances_on_the_published_folds(odour):
         predicted = est.pairwise_distances(odour.sets)[tuple(odour.pairs[test].T)]
         found.append(np.corrcoef(predicted, odour.distances[test])[0, 1])
     assert np.mean(found) >= 0.75
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_answers_that_depend_more_on_spreads_than_on_centroids(seed):
+    sim = make_set_triplets(200, 1000, 30_000, set_size=(2, 8), random_state=seed)
+    i, j, k = np.hstack([sim.means, 2.5 * np.sqrt(sim.variances)])[sim.triplets.T]
+    labels = np.linalg.norm(i - j, axis=1) < np.linalg.norm(i - k, axis=1)
+    data = Comparisons(sim.sets, sim.triplets, labels)
+    est = SetOrdinalEmbedding(random_state=seed).fit(data[:20_000])
+    assert est.triplet_error(data[20_000:]) < 0.05
+    assert est.spread_weight_ == pytest.approx(2.5, abs=0.2)
+
+
+def test_a_pilot_study_comes_near_its_best_penalty():
+    found = []
+    for seed in range(8):
+        data = make_set_triplets(20, 20, 5300, set_size=1, noise=0.3, random_state=seed).comparisons
+        models = (SetOrdinalEmbedding(alpha=a, random_state=seed) for a in ("auto", 0.01, 0.1, 1))
+        found.append([est.fit(data[:300]).triplet_error(data[300:]) for est in models])
+    auto, *fixed = np.mean(found, axis=0)
+    assert auto < min(fixed) + 0.005

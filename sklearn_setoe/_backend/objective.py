@@ -121,7 +121,7 @@ class AnswerLoss:
         self._unit = 1.0 if answers.weights is None else float(answers.weights.max())
         kind = torch.device(device).type
         # A block returns a gradient for every set, so it must outweigh them.
-        size = max(_BLOCK.get(kind, _ACCELERATOR_BLOCK), n_sets)
+        size = max(_BLOCK.get(kind, _ACCELERATOR_BLOCK), min(4 * n_sets, 2**20), n_sets)
         n_blocks = max(1, round(len(answers) / size))
         self._blocks, store = [], None
         if len(answers) > _LEAN_FROM.get(kind, _ACCELERATOR_LEAN_FROM):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import repeat
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -59,8 +60,9 @@ class Items:
         if not (sets.names or self.names) and matrix.shape[1] == self.count:
             return matrix
         rows = self._rows(sets)
-        listed = rows < self.count
-        indptr = np.concatenate([[0], np.cumsum(listed)])[matrix.indptr]
+        listed, indptr = rows < self.count, matrix.indptr
+        if not listed.all():
+            indptr = np.concatenate([[0], np.cumsum(listed)], dtype=indptr.dtype)[indptr]
         matched = csr_array(
             (matrix.data[listed], rows[listed], indptr), shape=(len(sets), self.count)
         )
@@ -79,7 +81,7 @@ class Items:
         self._check_kind(sets)
         if sets.names is None:
             return np.asarray(sets.matrix.indices)
-        rows = np.array([self._row_of.get(name, self.count) for name in sets.names])
+        rows = np.fromiter(map(self._row_of.get, sets.names, repeat(self.count)), np.int32)
         return np.asarray(rows[sets.matrix.indices])
 
     def _check_kind(self, sets: Sets) -> None:

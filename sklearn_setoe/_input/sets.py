@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import reprlib
 import warnings
-from collections.abc import Collection, Mapping, Set
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Mapping, Set
 from dataclasses import dataclass, replace
-from itertools import chain
+from itertools import chain, count
 from numbers import Real
 from typing import Any, Literal
 
@@ -57,8 +58,7 @@ class Sets:
 
 def singletons(n_items: int) -> Sets:
     """Make each of ``n_items`` items its own set."""
-    indptr = np.arange(n_items + 1)
-    return Sets(_matrix(indptr[:-1], indptr, n_items), None, "singletons")
+    return Sets(_matrix(np.arange(n_items), np.ones(n_items, dtype=int), n_items), None, "singletons")
 
 
 def check_item_count(n_items: int, n_mentions: int, argument: str) -> None:
@@ -181,8 +181,10 @@ def _read_lists(sets: Any) -> Sets:
         forms = {(s.ndim, s.dtype.kind) for s in sets}
         if forms in ({(1, "i")}, {(1, "u")}):
             return _from_members(np.concatenate(list(sets)), sizes, "lists")
+    if isinstance(next(chain.from_iterable(sets), None), str):
+        return _from_names(lambda: chain.from_iterable(sets), sizes, "lists")
     read = _from_members(list(chain.from_iterable(sets)), sizes, "lists")
-    if read.names is None and read.matrix.shape[1] == 2 and sizes.min() == sizes.max() > 2:
+    if read.matrix.shape[1] == 2 and sizes.min() == sizes.max() > 2:
         warnings.warn(
             "Each list in sets is read as the items of one set, here only 0 and 1. If "
             "this is a membership matrix, pass numpy.array(sets).",
@@ -215,15 +217,24 @@ def _check_member_types(members: Any, *, allow_bool: bool = False) -> bool:
     return False
 
 
+def _from_names(members: Callable[[], Iterable[Any]], sizes: Array, layout: Layout) -> Sets:
+    """Number the names as they appear, in one pass. Only the distinct ones are checked."""
+    column: dict[Any, int] = defaultdict(count().__next__)
+    try:
+        items = np.fromiter(map(column.__getitem__, members()), np.int32, sizes.sum())
+    except TypeError:  # a member that cannot be hashed
+        _check_member_types(list(members()))
+        raise
+    _check_member_types(column)
+    return Sets(_matrix(items, sizes, len(column)), list(map(str, column)), layout)
+
+
 def _from_members(members: Any, sizes: Array, layout: Layout) -> Sets:
     """Build sets from all their members, laid end to end."""
-    indptr = np.concatenate([[0], np.cumsum(sizes)])
     if isinstance(members, np.ndarray) and members.dtype.kind not in "iuf":
         members = members.tolist()
     if isinstance(members, list) and _check_member_types(members):
-        column = {name: i for i, name in enumerate(dict.fromkeys(members))}
-        items = np.fromiter(map(column.__getitem__, members), np.int64, len(members))
-        return Sets(_matrix(items, indptr, len(column)), list(map(str, column)), layout)
+        return _from_names(lambda: members, sizes, layout)
 
     items = np.asarray(members)
     if items.dtype.kind not in "iu":
@@ -242,11 +253,14 @@ def _from_members(members: Any, sizes: Array, layout: Layout) -> Sets:
     n_items = int(items.max(initial=0)) + 1
     if n_items > np.iinfo(np.int64).max:
         check_item_count(n_items, items.size, "sets")
-    return Sets(_matrix(items.astype(np.int64), indptr, n_items), None, layout)
+    return Sets(_matrix(items, sizes, n_items), None, layout)
 
 
-def _matrix(items: Array, indptr: Array, n_items: int) -> csr_array:
-    matrix = csr_array((np.ones(len(items)), items, indptr), shape=(len(indptr) - 1, n_items))
+def _matrix(items: Array, sizes: Array, n_items: int) -> csr_array:
+    index = np.int32 if n_items <= MAX_ENTRIES else np.int64
+    indptr = np.concatenate([[0], np.cumsum(sizes)], dtype=index)
+    shape = len(sizes), n_items
+    matrix = csr_array((np.ones(len(items)), items.astype(index), indptr), shape=shape)
     matrix.sum_duplicates()
     matrix.data[:] = 1.0
     return matrix
