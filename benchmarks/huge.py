@@ -30,7 +30,7 @@ def simulate(folder: Path, n_items: int, n_parts: int) -> None:
 def fit(folder: Path, device: str) -> list[str]:
     rows, rest = np.load(folder / "rows.npy", mmap_mode="r"), np.load(folder / "rest.npz")
     labels = rest["labels"]
-    est = SetOrdinalEmbedding(device=device, random_state=0, verbose=1)
+    est = SetOrdinalEmbedding(device=device, random_state=0)
     _, seconds = timed(est.fit, None, rows[PART:], labels[PART:])
     peak = megabytes("VmHWM") * 2**20 / 1e9
     errors = (

@@ -33,18 +33,22 @@ def new_screens(seed: int) -> list[float]:
     return against_baseline(*train_test_split(data, test_size=0.2, random_state=seed), seed)
 
 
-def new_dishes(seed: int) -> list[float]:
+def split_by_dish(seed: int) -> tuple[Comparisons, Comparisons]:
     food = fetch_food100()
     new = (np.random.default_rng(seed).permutation(90) < 18)[food.triplets]
     seen = ~new.any(axis=1)
     train = Comparisons(food.sets, food.triplets[seen], question=food.comparisons.question[seen])
-    asked = food.triplets[new[:, 0] & ~new[:, 1:].any(axis=1)]
+    return train, Comparisons(food.sets, food.triplets[new[:, 0] & ~new[:, 1:].any(axis=1)])
+
+
+def new_dishes(seed: int) -> list[float]:
+    train, test = split_by_dish(seed)
     est = SetOrdinalEmbedding(dim=8, random_state=seed).fit(train)
 
-    has = MultiLabelBinarizer().fit_transform(food.sets)
-    jaccard, (i, j, k) = cdist(has, has, "jaccard"), asked.T
+    has = MultiLabelBinarizer().fit_transform(test.sets)
+    jaccard, (i, j, k) = cdist(has, has, "jaccard"), test.triplets.T
     coin_on_ties = (1 + np.sign(jaccard[i, j] - jaccard[i, k])) / 2
-    return [est.triplet_error(food.sets, asked), coin_on_ties.mean()]
+    return [est.triplet_error(test), coin_on_ties.mean()]
 
 
 def new_simulated_sets(oracle: str, seed: int) -> list[float]:

@@ -3,12 +3,14 @@
 from importlib import import_module
 from types import ModuleType
 
-from . import datasets, metrics
+from . import active, datasets, metrics, model_selection, plotting, uncertainty
+from ._cv import SetOrdinalEmbeddingCV
 from ._estimators import PAPER_PARAMS, CentroidBaseline, SetOrdinalEmbedding
 from ._input.comparisons import Comparisons
 from ._input.graph import UnconnectedWarning
 from ._input.items import UnknownItemWarning
 from ._input.summary import Summary
+from ._saving import load
 
 __version__ = "0.1.0"
 
@@ -17,11 +19,17 @@ __all__ = [
     "CentroidBaseline",
     "Comparisons",
     "SetOrdinalEmbedding",
+    "SetOrdinalEmbeddingCV",
     "Summary",
     "UnconnectedWarning",
     "UnknownItemWarning",
+    "active",
     "datasets",
+    "load",
     "metrics",
+    "model_selection",
+    "plotting",
+    "uncertainty",
 ]
 
 

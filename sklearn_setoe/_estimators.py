@@ -65,9 +65,13 @@ class SetOrdinalEmbedding(BaseSetEmbedding):
     pooling : {"auto", "mean", "sum", "min", "max"}, default="auto"
         How members' vectors give ``mu``. "auto" takes the mean, unless the sum is
         clearly better on held-out questions.
-    encoder : {"auto", "table", "mlp"}, default="auto"
-        A free vector for each item, which "auto" takes, or the paper's two-layer
-        perceptron on a fixed N(0, I) input of size 64 for each item.
+    learn_weights : bool, default=False
+        Whether to learn how much each item counts in the mean or sum of its sets.
+    encoder : {"auto", "table", "linear", "mlp"}, default="auto"
+        "table" is a free vector for each item, and ignores ``item_features``. "linear" and
+        "mlp" predict it from those, and answers can move it from there. "auto" is "linear"
+        if there are features. Without them, "mlp" is the paper's two-layer perceptron on a
+        fixed N(0, I) input of size 64 for each item.
     hidden_size : int, default=64
         Hidden units of ``encoder="mlp"`` and ``variance="network"``, at most 8192.
     solver : {"lbfgs", "adam", "sgd"}, default="lbfgs"
@@ -98,19 +102,23 @@ class SetOrdinalEmbedding(BaseSetEmbedding):
         Processes for the starts after the first. A single start already uses all
         of Torch's threads.
     warm_start : bool, default=False
-        Go on from the last fit, in one run. Items are matched by name and new ones
-        appended. What "auto" chose on held-out answers is kept.
+        Go on from the last fit, with no search. Items are matched by name and new ones
+        appended. What "auto" chose is kept, except that ``alpha`` gives way as more
+        answers spread the items.
     random_state : int, RandomState or None, default=None
         Seed of the start, the held-out split and triplets drawn from targets.
     verbose : int, default=0
-        If positive, print each trial of the search and the final objective.
+        1 shows a progress bar with the stage and the loss. 2 also prints each trial of
+        the search.
 
     Attributes
     ----------
     embedding_ : ndarray of shape (n_items, dim)
-        The item vectors. An item that no answer touched has zeros.
+        The item vectors. An item with no answers and no features has zeros.
     items_ : ndarray of shape (n_items,)
         The item of each row: names in natural order, or ``0 .. n_items - 1``.
+    item_weights_ : ndarray of shape (n_items,)
+        The weight of each item, around 1. Defined only with ``learn_weights``.
     alpha_ : float
         The penalty used.
     spread_weight_ : float
@@ -156,6 +164,7 @@ class SetOrdinalEmbedding(BaseSetEmbedding):
         variance: str = "empirical",
         spread_weight: float | str = "auto",
         pooling: str = "auto",
+        learn_weights: bool = False,
         encoder: str = "auto",
         hidden_size: int = 64,
         solver: str = "lbfgs",
@@ -181,6 +190,7 @@ class SetOrdinalEmbedding(BaseSetEmbedding):
         self.variance = variance
         self.spread_weight = spread_weight
         self.pooling = pooling
+        self.learn_weights = learn_weights
         self.encoder = encoder
         self.hidden_size = hidden_size
         self.solver = solver
@@ -211,7 +221,7 @@ class CentroidBaseline(BaseSetEmbedding):
         As in :class:`SetOrdinalEmbedding`.
     pooling : {"mean", "sum", "min", "max", "auto"}, default="mean"
         How members' vectors give the set's vector.
-    encoder, hidden_size, solver, learning_rate, batch_size
+    learn_weights, encoder, hidden_size, solver, learning_rate, batch_size
         As in :class:`SetOrdinalEmbedding`.
     n_init, n_jobs, warm_start, random_state, verbose
         As in :class:`SetOrdinalEmbedding`.
@@ -240,6 +250,7 @@ class CentroidBaseline(BaseSetEmbedding):
         lapse: float | str = "auto",
         alpha: float | str = "auto",
         pooling: str = "mean",
+        learn_weights: bool = False,
         encoder: str = "auto",
         hidden_size: int = 64,
         solver: str = "lbfgs",
@@ -261,6 +272,7 @@ class CentroidBaseline(BaseSetEmbedding):
         self.lapse = lapse
         self.alpha = alpha
         self.pooling = pooling
+        self.learn_weights = learn_weights
         self.encoder = encoder
         self.hidden_size = hidden_size
         self.solver = solver

@@ -1,4 +1,4 @@
-"""Holding out answers in whole units, and judging a model on them.
+"""Holding out answers in whole units.
 
 If part of a question is trained on, the rest looks easy, and the search picks
 too weak a penalty.
@@ -12,7 +12,6 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
-from scipy.special import expit
 
 from ._input.keys import pair_keys, scramble, set_keys, shown_keys
 from ._records import Answers, Array, slices
@@ -56,7 +55,7 @@ def hold_out(
         keys = list(pair_keys(of_sets, answers.rows))
         share = max(share, _SHARE)
     else:
-        keys = [_question_keys(of_sets, answers)]
+        keys = [question_keys(of_sets, answers)]
     ranked = np.sort(np.concatenate([key[:: 1 + n // _MOST_RANKED] for key in keys]))
     cuts = ranked.take((np.arange(n_splits + 1) * share * len(ranked)).astype(int), mode="clip")
 
@@ -79,7 +78,7 @@ def _split_sets(membership: csr_array, answers: Answers, rng: np.random.Generato
     return [Split(train, test, test.rows[:, 0])] if placed[held].mean() >= 0.5 else []
 
 
-def _question_keys(of_sets: Array, answers: Answers) -> Array:
+def question_keys(of_sets: Array, answers: Answers) -> Array:
     """Give each answer a random key, which it shares with all of its unit.
 
     A unit is all questions on the same sets, whatever their order or answer.
@@ -113,6 +112,14 @@ def _runs_of_one_anchor(anchors: Array) -> Array | None:
     return None
 
 
+def diagonal_copies(matrix: csr_array, n_copies: int) -> csr_array:
+    copy, (n_rows, n_columns) = np.arange(n_copies)[:, None], matrix.shape
+    indices = (matrix.indices + n_columns * copy).ravel()
+    indptr = np.append(matrix.indptr[:-1] + matrix.nnz * copy, matrix.nnz * n_copies)
+    shape = n_copies * n_rows, n_copies * n_columns
+    return csr_array((np.tile(matrix.data, n_copies), indices, indptr), shape=shape)
+
+
 def side_by_side(
     membership: csr_array, answers: Answers, splits: list[Split]
 ) -> tuple[csr_array, Answers, Split]:
@@ -122,16 +129,7 @@ def side_by_side(
     """
     if len(splits) == 1:
         return membership, answers, splits[0]
-    n_copies, (n_sets, n_items) = len(splits), membership.shape
-    copy = np.arange(n_copies)[:, None]
-    copies = csr_array(
-        (
-            np.tile(membership.data, n_copies),
-            (membership.indices + n_items * copy).ravel(),
-            np.append(membership.indptr[:-1] + membership.nnz * copy, membership.nnz * n_copies),
-        ),
-        shape=(n_copies * n_sets, n_copies * n_items),
-    )
+    n_copies, n_sets = len(splits), membership.shape[0]
 
     def joined(parts: list[Answers]) -> Answers:
         parts = [part.in_order() for part in parts]
@@ -141,27 +139,4 @@ def side_by_side(
 
     train, tests, units = zip(*splits, strict=True)
     split = Split(np.concatenate(train), joined(list(tests)), np.concatenate(units))
-    return copies, joined([answers] * n_copies), split
-
-
-def calibrate(gaps: Array, weights: Array) -> tuple[float, Array]:
-    """Fit ``P(right) = sigmoid(gap / temperature)``; return it and each log loss.
-
-    One pseudo-answer each way (Platt, 1999) keeps the temperature above zero when
-    every answer is right.
-    """
-    scale = np.abs(gaps).mean()
-    if scale == 0:
-        return 1.0, np.full(len(gaps), np.log(2))
-    x = gaps / scale
-    weighted = x * weights
-    target = (len(x) + 1) / (len(x) + 2)
-    # From 0, Newton's steps rise to the optimum without passing it.
-    slope = 0.0
-    for _ in range(50):
-        p = expit(slope * x)
-        step = (weighted * (target - p)).sum() / (weighted * x * p * (1 - p)).sum()
-        slope = max(slope + step, 1e-3)
-        if step < 0.01 * slope:
-            break
-    return float(scale / slope), np.logaddexp(0, -slope * x)
+    return diagonal_copies(membership, n_copies), joined([answers] * n_copies), split

@@ -17,7 +17,7 @@ def initialised(
     problem: Problem, model: Model, hidden_size: int, rng: np.random.Generator
 ) -> Model:
     """Fill in what ``model`` lacks: its networks, and the items it does not know."""
-    new = problem.items[~model.known[problem.items]]
+    new = problem.items[~model.usable[problem.items]]
     scale = _START_SCALE / np.sqrt(model.dim)
     if model.pooling == "sum":
         scale /= problem.totals.mean()
@@ -25,9 +25,7 @@ def initialised(
 
     def draw_rows(name: str, width: int, deviation: float) -> None:
         rows = new if name in extra else problem.items
-        table = np.zeros((problem.n_items, width), dtype=np.float32)
-        old = extra.get(name, table[:0])
-        table[: len(old)] = old
+        table = np.array(extra.get(name, np.zeros((problem.n_items, width))), dtype=np.float32)
         table[rows] = rng.normal(scale=deviation, size=(len(rows), width))
         extra[name] = table
 
@@ -45,6 +43,14 @@ def initialised(
         draw_rows("item_sigma", model.dim, scale)
     elif model.variance == "network":
         draw_network("variance", model.dim)
+    if model.weight_penalty:
+        extra.setdefault("log_weight", np.zeros((problem.n_items, 1), dtype=np.float32))
+    if problem.features is not None:
+        n_features = problem.features.values.shape[1]
+        if model.prior == "mlp":
+            draw_network("prior", n_features)
+        else:
+            extra.setdefault("prior.w", np.zeros((n_features, model.dim), dtype=np.float32))
     return replace(model, embedding=embedding, extra=extra)
 
 

@@ -52,6 +52,7 @@ def amount(*options: str | None) -> Rule:
     )
 
 
+_FLAG = Rule((), lambda v: isinstance(v, bool | np.bool_), "True or False")
 RULES = {
     "dim": whole(1, MAX_DIM),
     "C": amount(None),
@@ -62,7 +63,7 @@ RULES = {
     "spread_weight": amount("auto"),
     "variance": Rule(tuple(VARIANCES)),
     "pooling": Rule(("auto", "mean", "sum", "min", "max")),
-    "encoder": Rule(("auto", "table", "mlp")),
+    "encoder": Rule(("auto", "table", "linear", "mlp")),
     "hidden_size": whole(1, MAX_HIDDEN_SIZE),
     "solver": Rule(("lbfgs", *UPDATES)),
     "learning_rate": Rule(
@@ -75,12 +76,13 @@ RULES = {
     "tol": amount(),
     "n_init": whole(1),
     "n_jobs": Rule((None,), lambda v: isinstance(v, Integral) and v != 0, "a nonzero integer"),
-    "warm_start": Rule((), lambda v: isinstance(v, bool | np.bool_), "True or False"),
+    "warm_start": _FLAG,
+    "learn_weights": _FLAG,
     "verbose": Rule((), lambda v: isinstance(v, Integral), "an integer"),
 }
 
 
-def read_settings(params: dict[str, Any]) -> Settings:
+def read_settings(params: dict[str, Any], *, has_features: bool) -> Settings:
     """Check an estimator's parameters. One with no ``spread_weight`` has no spread."""
     for name, value in params.items():
         if name in RULES:
@@ -105,6 +107,12 @@ def read_settings(params: dict[str, Any]) -> Settings:
             f"pooling={params['pooling']!r} has no meaning for the Gaussians of "
             "variance='item'. Use pooling='mean' or 'sum', or another variance."
         )
+    if params["learn_weights"] and params["pooling"] in ("min", "max"):
+        raise ValueError(
+            f"learn_weights has no meaning with pooling={params['pooling']!r}. Use 'mean' or 'sum'."
+        )
+    if (encoder := params["encoder"]) == "linear" and not has_features:
+        raise ValueError("encoder='linear' reads features. Pass item_features to fit.")
     loss, lapse = LOSSES[params["loss"]], number("lapse")
     if lapse and params["loss"] == "hinge":
         raise ValueError(
@@ -120,7 +128,9 @@ def read_settings(params: dict[str, Any]) -> Settings:
         variance=variance,
         spread_weight=spread_weight,
         pooling=None if params["pooling"] == "auto" else params["pooling"],
-        encoder="table" if params["encoder"] == "auto" else params["encoder"],
+        encoder="mlp" if encoder == "mlp" and not has_features else "table",
+        prior={"auto": "linear", "table": None}.get(encoder, encoder) if has_features else None,
+        learn_weights=bool(params["learn_weights"]),
         hidden_size=int(params["hidden_size"]),
         solver=Solver(
             params["solver"],
@@ -132,7 +142,6 @@ def read_settings(params: dict[str, Any]) -> Settings:
         n_init=int(params["n_init"]),
         n_jobs=params["n_jobs"],
         device=resolve_device(params["device"]),
-        verbose=int(params["verbose"]),
     )
 
 

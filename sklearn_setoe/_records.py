@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
-from typing import Any
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
+from scipy.special import expit
 
 Array = NDArray[Any]
 
 # The parameters that have a row for each item. All others are shared by the items.
-PER_ITEM = ("embedding", "codes", "item_sigma")
+PER_ITEM = ("embedding", "codes", "item_sigma", "log_weight")
 COMPARISONS_PER_RATING = 30
 ROWS_AT_ONCE = 2**20  # of a pass over all answers, which must not copy them
 
@@ -121,6 +123,13 @@ class Answers:
         return asked, replace(self, rows=rows)
 
 
+class Features(NamedTuple):
+    """Scaled features, with a row for every item, and the items that were ``given`` one."""
+
+    values: csr_array
+    given: Array
+
+
 @dataclass(frozen=True)
 class Model:
     """All that places a set and scores an answer.
@@ -129,7 +138,8 @@ class Model:
     ----------
     embedding : ndarray of shape (n_items, dim)
     known : ndarray of shape (n_items,), dtype=bool
-        Items that a training answer touched. Pooling leaves out the others.
+        Items that a training answer touched. Pooling leaves out the others, unless
+        they are ``placed``.
     pooling : {"mean", "sum", "min", "max"}
     spread_weight : float
         Factor on ``sigma``. 0 leaves centroids alone; 1 for a learned variance.
@@ -142,8 +152,19 @@ class Model:
     extra : dict of str to ndarray
         Their parameters: the items' fixed ``codes`` and the weights ``encoder.*``,
         the weights ``variance.*``, or the items' signed ``item_sigma``.
-    temperature : float
-        ``P(J is closer) = sigmoid((D_IK - D_IJ) / temperature)``.
+        Also the items' ``log_weight``, and the weights ``prior.*`` that read features.
+    prior : {"linear", "mlp"} or None
+        The encoder of features, toward whose output the penalty pulls each item.
+    trust : float
+        The share of an item's position that its features are expected to explain.
+    placed : ndarray of shape (n_items,), dtype=bool, or None
+        Items that lie where their features say, because no answer touched them.
+    weight_penalty : float
+        The penalty on the squares of ``log_weight``.
+    chosen_tightness : float
+        The ``tightness`` at the end of the last fit that was not a warm start.
+    temperature, floor : float
+        ``P(J is closer) = floor + (1 - 2 * floor) * sigmoid((D_IK - D_IJ) / temperature)``.
     """
 
     embedding: Array
@@ -158,7 +179,13 @@ class Model:
     encoder: str = "table"
     variance: str = "empirical"
     extra: dict[str, Array] = field(default_factory=dict)
+    prior: str | None = None
+    trust: float = 0.0
+    placed: Array | None = None
+    weight_penalty: float = 0.0
+    chosen_tightness: float = 0.0
     temperature: float = 1.0
+    floor: float = 0.0
 
     @property
     def dim(self) -> int:
@@ -167,6 +194,45 @@ class Model:
     @property
     def has_spread(self) -> bool:
         return self.spread_weight > 0
+
+    @cached_property
+    def usable(self) -> Array:
+        return self.known if self.placed is None else self.known | self.placed
+
+    @property
+    def tightness(self) -> float:
+        """The items' mean square, over the variance that the penalty allows as a prior."""
+        squares = float(np.square(self.embedding[self.known]).mean())
+        return 2 * self.alpha * (1 + self.spread_weight**2) * squares
+
+    def probability(self, gaps: Array) -> Array:
+        return np.asarray(self.floor + (1 - 2 * self.floor) * expit(gaps / self.temperature))
+
+    def with_items(self, n_items: int) -> Model:
+        """Append items, unknown and all zeros, until there are ``n_items``."""
+
+        def padded(rows: Array) -> Array:
+            return np.pad(rows, [(0, n_items - len(rows))] + [(0, 0)] * (rows.ndim - 1))
+
+        return self._map_rows(padded)
+
+    def only(self, items: Array | slice) -> Model:
+        """Return the model of these items alone."""
+        return self._map_rows(lambda rows: rows[items])
+
+    def _map_rows(self, change: Callable[[Array], Array]) -> Model:
+        return replace(
+            self,
+            embedding=change(self.embedding),
+            known=change(self.known),
+            placed=None if self.placed is None else change(self.placed),
+            extra={k: change(v) if k in PER_ITEM else v for k, v in self.extra.items()},
+        )
+
+    def without(self, *prefixes: str) -> Model:
+        """Drop the ``extra`` parameters whose names start so."""
+        kept = {k: v for k, v in self.extra.items() if not k.startswith(prefixes)}
+        return replace(self, extra=kept)
 
     def parameters(self, items: Array, *, spread: bool) -> dict[str, Array]:
         """Return the parameters of ``items``, with or without an empirical spread."""
@@ -202,6 +268,7 @@ class Solver:
     tol: float
     learning_rate: float | None = None
     batch_size: int = 512
+    on_step: Callable[[float], object] = lambda value: None
 
 
 @dataclass(frozen=True)

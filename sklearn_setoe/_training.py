@@ -10,6 +10,11 @@ from ._backend import Problem
 from ._initial import initialised
 from ._records import Model, Solution, Solver, slices
 
+# Paths of penalties start in the middle: a start at a strong one collapses.
+_MIDDLE_ALPHA = 0.1
+_MIDDLE_FOR_SETS = 0.03  # at more, a small study of choices loses its spread for good
+_MIDDLE_WEIGHT_PENALTY = 1.0
+_LEAST_TIGHTNESS, _EXCESS, _MOST_RELAXATIONS = 0.5, 1.5, 4
 _EXTRA_DIMS = 2
 _STAGE_ITER = 20
 _WIDE_EXTRA_DIMS, _WIDE_ITER = 6, 40
@@ -32,17 +37,17 @@ class Settings:
     spread_weight: float | None
     pooling: str | None
     encoder: str
+    prior: str | None
+    learn_weights: bool
     hidden_size: int
     solver: Solver
     n_init: int
     n_jobs: int | None
     device: str
-    verbose: int
-    wide_start: bool = False  # the search sets it, where spreads count more than centroids
-
-    def report(self, message: str) -> None:
-        if self.verbose:
-            print(f"[sklearn_setoe] {message}")
+    # Only the search changes these.
+    wide_start: bool = False
+    trust: float = 0.5
+    weight_penalty: float | None = None
 
 
 @dataclass(frozen=True)
@@ -71,9 +76,14 @@ class Trainer:
         """Of a model of several copies of this problem, return the copy that suits it best."""
         if len(model.known) == self.problem.n_items:
             return model
-        spans = slices(len(model.known), self.problem.n_items)
-        copies = (replace(model, embedding=model.embedding[s], known=model.known[s]) for s in spans)
-        return min(map(self._complete, copies), key=self.problem.objective)
+        copies = []
+        for i, span in enumerate(slices(len(model.known), self.problem.n_items)):
+            copy = model.only(span)
+            if "prior.w" in copy.extra:
+                weights = np.split(copy.extra["prior.w"], len(model.known) // len(copy.known))
+                copy = replace(copy, extra=copy.extra | {"prior.w": weights[i]})
+            copies.append(self._complete(copy))
+        return min(copies, key=self.problem.objective)
 
     def improve(self, model: Model, n_iter: int, *, hold_spread: bool = False) -> Model:
         """Run a short stage to a loose tolerance."""
@@ -85,13 +95,13 @@ class Trainer:
             return replace(model, spread_weight=0.0)
         return model
 
-    def start(self, alpha: float, pooling: str) -> Model:
+    def start(self, pooling: str, redundancy: float) -> Model:
         """Return a new model: random for mini-batches, and for L-BFGS untangled.
 
         A learned spread weight is held at 1 meanwhile: left free, it runs to 0 or
         far up before the spreads mean anything.
         """
-        model = self._blank(alpha, pooling)
+        model = self._blank(pooling, redundancy)
         if self.learns_spread:
             model = replace(model, spread_weight=1.0)
         if self.settings.solver.name == "lbfgs":
@@ -99,32 +109,67 @@ class Trainer:
         model = self._complete(model)
         return self.improve(model, _STAGE_ITER, hold_spread=True) if self.learns_spread else model
 
-    def resume(self, previous: Model) -> Model:
+    def go_on(self, previous: Model) -> Solution:
+        """Converge from ``previous``. An "auto" penalty gives way as answers spread the items.
+
+        Otherwise the one that suited the first few answers would hold back all later ones.
+        """
+        model = self._resumed(previous)
+        if self.settings.alpha is not None:
+            return self.converge(model)
+        limit = max(previous.chosen_tightness, _LEAST_TIGHTNESS)
+        excess = max(1.0, previous.tightness / limit)
+        for _ in range(_MOST_RELAXATIONS):
+            solution = self.converge(replace(model, alpha=model.alpha / excess))
+            model = solution.model
+            # The items spread by about the cube root of what alpha gives up.
+            if (excess := (model.tightness / limit) ** 1.5) < _EXCESS:
+                break
+        return solution
+
+    def _resumed(self, previous: Model) -> Model:
         """Return ``previous`` under the present settings, with room for new items."""
         settings = self.settings
         widths = (len(v) for k, v in previous.extra.items() if k.endswith(".b1"))
+        now = vars(settings) | {"encoder": settings.prior or settings.encoder}
         for name, before in [
             ("dim", previous.dim),
-            ("encoder", previous.encoder),
+            ("encoder", previous.prior or previous.encoder),
             ("variance", previous.variance),
+            ("learn_weights", "log_weight" in previous.extra),
             ("hidden_size", next(widths, settings.hidden_size)),
         ]:
-            if getattr(settings, name) != before:
+            if now[name] != before:
                 raise ValueError(
-                    f"{name} is {getattr(settings, name)!r}, but warm_start goes on from a "
+                    f"{name} is {now[name]!r}, but warm_start goes on from a "
                     f"fit with {name}={before!r}. Set warm_start=False to change it."
                 )
-        alpha = previous.alpha if settings.alpha is None else settings.alpha
-        model = self._blank(alpha, settings.pooling or previous.pooling)
-        model.embedding[: len(previous.known)] = previous.embedding
-        model.known[: len(previous.known)] = previous.known
-        if settings.spread_weight is None:
+        weight = settings.spread_weight
+        if weight is None:
             weight = max(previous.spread_weight, _LEAST_SPREAD * self.learns_spread)
-            model = replace(model, spread_weight=weight)
-        return replace(model, extra=previous.extra, temperature=previous.temperature)
+        return replace(
+            previous.with_items(self.problem.n_items),
+            pooling=settings.pooling or previous.pooling,
+            spread_weight=weight,
+            max_variance=settings.max_variance,
+            loss=settings.loss,
+            margin=settings.margin,
+            lapse=settings.lapse,
+            alpha=previous.alpha if settings.alpha is None else settings.alpha,
+        )
 
-    def _blank(self, alpha: float, pooling: str) -> Model:
-        settings = self.settings
+    def _blank(self, pooling: str, redundancy: float) -> Model:
+        """Return a model of zeros, with each penalty as given or in the middle of its path."""
+        settings, problem = self.settings, self.problem
+        unit = problem.mean_weight * redundancy
+        alpha, weight_penalty = settings.alpha, settings.weight_penalty
+        if alpha is None:
+            middle = _MIDDLE_FOR_SETS if self.learns_spread and redundancy == 1 else _MIDDLE_ALPHA
+            # Among sets of this size, the sum then starts as the very same model as the mean.
+            size = float(problem.totals.mean()) if pooling == "sum" else 1.0
+            alpha = middle * size**2 * unit
+        if weight_penalty is None:
+            weight_penalty = _MIDDLE_WEIGHT_PENALTY * unit * settings.learn_weights
         return Model(
             embedding=np.zeros((self.problem.n_items, settings.dim)),
             known=np.zeros(self.problem.n_items, dtype=bool),
@@ -137,6 +182,9 @@ class Trainer:
             alpha=alpha,
             encoder=settings.encoder,
             variance=settings.variance,
+            prior=settings.prior,
+            trust=settings.trust if settings.prior else 0.0,
+            weight_penalty=weight_penalty,
         )
 
     def _complete(self, model: Model) -> Model:
@@ -170,4 +218,4 @@ class Trainer:
         found = {"embedding": np.concatenate(turned)}
         for name in {"encoder.w2", "encoder.b2"} & model.extra.keys():  # never with copies
             found[name] = np.einsum("...i,ij->...j", model.extra[name], axes)
-        return replace(blank, extra=model.extra).updated(items, found)
+        return replace(blank, extra=model.without("prior.").extra).updated(items, found)

@@ -6,21 +6,22 @@ import math
 from typing import Any
 
 import numpy as np
+from scipy.linalg import orthogonal_procrustes
 from scipy.spatial import procrustes
-from sklearn.pipeline import Pipeline
+from sklearn.base import BaseEstimator
 from sklearn.utils import check_array
-from sklearn.utils.validation import check_is_fitted
 
 from ._backend import table_gaps
-from ._base import BaseSetEmbedding
 from ._input.comparisons import Comparisons
 from ._input.keys import first_of_each, scramble
 from ._input.responses import whole_responses
 from ._input.sets import singletons
+from ._methods import fitted_model
 from ._parameters import amount, whole
 from ._records import Answers, Array
 
 __all__ = [
+    "align",
     "choice_accuracy",
     "noise_ceiling",
     "procrustes_distance",
@@ -110,12 +111,8 @@ def choice_accuracy(estimator: Any, comparisons: Comparisons, y: None = None) ->
     0.5
     """
     answers, weights, _, _ = whole_responses(comparisons)
-    estimator = getattr(estimator, "best_estimator_", estimator)
-    if isinstance(estimator, Pipeline) and len(estimator) == 1:
-        estimator = estimator[0]
-    if isinstance(estimator, BaseSetEmbedding):
-        check_is_fitted(estimator)
-        gaps = estimator._gaps(comparisons._sets, answers.rows)
+    if isinstance(estimator, BaseEstimator):
+        gaps = fitted_model(estimator)._gaps(comparisons._sets, answers.rows)
     else:
         gaps = _euclidean_gaps(estimator, answers.rows)
     n_wrong = np.bincount(np.asarray(answers.question), gaps <= 0)
@@ -203,6 +200,67 @@ def procrustes_distance(truth: Any, embedding: Any) -> float:
     dim = max(first.shape[1], second.shape[1])
     padded = (np.pad(x, [(0, 0), (0, dim - x.shape[1])]) for x in (first, second))
     return float(procrustes(*padded)[2])
+
+
+def align(embedding: Any, reference: Any, *, scale: bool = True) -> Any:
+    """Move one embedding onto another, matching their items by name.
+
+    Two fits differ by a shift, a rotation or reflection, and a scale, none of which
+    answers can fix. This takes those out by least squares, so that groups or waves can be
+    compared. It needs pandas.
+
+    Parameters
+    ----------
+    embedding, reference : fitted estimator, DataFrame or array-like
+        The one to move, and the one to move it onto. A DataFrame is indexed by item, and
+        the items of an array are its row numbers. An estimator's items that it could not
+        place are left out. The narrower one is padded with zeros.
+    scale : bool, default=True
+        Whether to change the size too.
+
+    Returns
+    -------
+    DataFrame
+        All items of ``embedding`` in the coordinates of ``reference``, with the columns
+        of :meth:`~sklearn_setoe.SetOrdinalEmbedding.to_frame`.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from sklearn_setoe.metrics import align
+    >>> first = pd.DataFrame([[0], [1], [3]], index=["a", "b", "c"])
+    >>> second = pd.DataFrame([[4], [10], [0]], index=["c", "a", "d"])
+    >>> align(second, first)["dim_0"].round(6).abs().to_dict()
+    {'c': 3.0, 'a': 0.0, 'd': 5.0}
+    """
+    import pandas as pd
+
+    def as_frame(given: Any) -> Any:
+        if isinstance(given, BaseEstimator):
+            fitted = fitted_model(given)._fitted
+            return fitted.frame()[fitted.model.usable]
+        return pd.DataFrame(check_array(given, dtype=np.float64), index=pd.DataFrame(given).index)
+
+    frames = as_frame(embedding), as_frame(reference)
+    if not all(frame.index.is_unique for frame in frames):
+        raise ValueError("An item has two rows, so items cannot be matched. Keep one of them.")
+    shared = frames[0].index.intersection(frames[1].index)
+    dim = max(frame.shape[1] for frame in frames)
+    points, ours, theirs = (
+        np.pad(frame.to_numpy(), [(0, 0), (0, dim - frame.shape[1])])
+        for frame in (frames[0], frames[0].loc[shared], frames[1].loc[shared])
+    )
+    needed = min(frame.shape[1] for frame in frames) + 1
+    if len(shared) < needed or not np.ptp(ours, axis=0).any():
+        raise ValueError(
+            f"The embeddings share {len(shared)} item(s), and {needed} at different places "
+            "are needed. Write the items alike in both."
+        )
+    centred = ours - ours.mean(axis=0)
+    turn, fit = orthogonal_procrustes(centred, theirs - theirs.mean(axis=0))
+    factor = fit / np.square(centred).sum() if scale else 1.0
+    moved = factor * (points - ours.mean(axis=0)) @ turn + theirs.mean(axis=0)
+    return pd.DataFrame(moved, index=frames[0].index).add_prefix("dim_")
 
 
 def wasserstein_distance(

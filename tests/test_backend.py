@@ -13,11 +13,15 @@ from sklearn_setoe._backend import Problem, objective, sparse
 from sklearn_setoe._backend.batch import Batch, mentions
 from sklearn_setoe._backend.lbfgs import minimize
 from sklearn_setoe._backend.losses import SMOOTHING
+from sklearn_setoe._backend.penalty import Penalty
 from sklearn_setoe._backend.pooling import Pooling
+from sklearn_setoe._backend.prior import Prior
 from sklearn_setoe._records import PER_ITEM, Answers, Model, Solver, flipped
 
 no_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA device")
 DEVICES = ["cpu", pytest.param("cuda", marks=no_gpu)]
+FIXED = ("codes", "hidden_unit")
+FEATURES = np.random.default_rng(2).normal(size=(9, 3)).clip(min=-0.5) + 0.5
 
 
 def model_of(embedding, **changes):
@@ -37,11 +41,14 @@ def model_of(embedding, **changes):
 
 def evaluate(model, membership, answers, device="cpu", whole=None):
     """Return the objective, and its gradients with a row for every item."""
+    features = csr_array(FEATURES) if model.prior else None
     if whole is None:
         pooling = Pooling(csr_array(membership), np.float32, device)
-        batch = Batch(pooling, objective.AnswerLoss(answers, len(membership), device))
+        prior = None if features is None else Prior(features, np.float32, device)
+        loss = objective.AnswerLoss(answers, len(membership), device)
+        batch = Batch(pooling, loss, Penalty(prior))
     else:
-        batch = Batch.part(csr_array(membership), answers, device, whole)
+        batch = Batch.part(csr_array(membership), answers, device, whole, features)
     arrays = model.parameters(batch.items, spread=model.spread_weight != 0)
     params = {k: torch.tensor(v, dtype=torch.float32, device=device) for k, v in arrays.items()}
     value, gradients = batch.evaluate(model, params)
@@ -50,11 +57,18 @@ def evaluate(model, membership, answers, device="cpu", whole=None):
     return value.item(), {k: spread_out @ v if k in PER_ITEM else v for k, v in gradients.items()}
 
 
-def with_parts(model, encoder, variance):
+def with_parts(model, encoder, variance, weights=False):
     """Give a model of dim 3 random parameters for this encoder and variance."""
     shapes = {"item_sigma": (9, 3)} if variance == "item" else {}
-    for name, used in [("encoder", encoder == "mlp"), ("variance", variance == "network")]:
-        if used:
+    if weights:
+        model, shapes["log_weight"] = replace(model, weight_penalty=0.7), (9, 1)
+    if encoder.startswith("features"):
+        prior, encoder = encoder.split()[1], "table"
+        model = replace(model, prior=prior, trust=0.8)
+        shapes |= {"prior.w": (3, 3)} if prior == "linear" else {"hidden_unit": ()}
+    kinds = {"encoder": encoder, "variance": variance, "prior": model.prior}
+    for name, kind in kinds.items():
+        if kind in ("mlp", "network"):
             layers = {"w1": (3, 5), "b1": (5,), "w2": (5, 3), "b2": (3,)}
             shapes |= {f"{name}.{part}": shape for part, shape in layers.items()}
     if encoder == "mlp":
@@ -67,7 +81,7 @@ def with_parts(model, encoder, variance):
 def by_autograd(model, membership, answers):
     """The objective as the docs write it, one set and one answer at a time."""
     arrays = model.parameters(slice(None), spread=model.spread_weight != 0)
-    p = {k: torch.tensor(v.astype(float), requires_grad=k != "codes") for k, v in arrays.items()}
+    p = {k: torch.tensor(v.astype(float), requires_grad=k not in FIXED) for k, v in arrays.items()}
 
     def network(name, x):
         return (x @ p[f"{name}.w1"] + p[f"{name}.b1"]).relu() @ p[f"{name}.w2"] + p[f"{name}.b2"]
@@ -84,6 +98,7 @@ def by_autograd(model, membership, answers):
     weight = p.get("spread_weight", torch.tensor(0.0))
     features = []
     for weights in torch.tensor(membership):
+        weights = weights * p["log_weight"][:, 0].exp() if "log_weight" in p else weights
         mu, shares = pool(vectors, weights), weights / weights.sum()
         if model.variance == "network":
             sigma = root(network("variance", mu) ** 2)
@@ -105,10 +120,22 @@ def by_autograd(model, membership, answers):
         guess = model.lapse / 2
         losses = -((guess + (1 - model.lapse) * (-losses).exp()) / (1 - guess)).log()
     learned = sum((v**2).sum() for k, v in p.items() if k.startswith(("variance", "item")))
-    penalty = (1 + weight**2) * (vectors**2).sum() + learned
+    size = (vectors**2).sum()
+    if model.prior:
+        given = torch.tensor(FEATURES)
+        expected = given @ p["prior.w"] if model.prior == "linear" else network("prior", given)
+        own = sum(
+            (v**2).sum() * (p["hidden_unit"] if k.endswith("1") else 1)
+            for k, v in p.items()
+            if k.startswith("prior.")
+        )
+        size = ((vectors - expected) ** 2).sum() / (1 - model.trust) + own / model.trust
+    penalty = (1 + weight**2) * size + learned
     value = losses @ torch.tensor(answers.weights) + model.alpha * penalty
+    if "log_weight" in p:
+        value = value + model.weight_penalty * (p["log_weight"] ** 2).sum()
     value.backward()
-    return value.item(), {k: v.grad.numpy() for k, v in p.items() if k != "codes"}
+    return value.item(), {k: v.grad.numpy() for k, v in p.items() if k not in FIXED}
 
 
 def assert_same(found, expected):
@@ -161,20 +188,24 @@ def test_gradient_is_autograd_of_the_formula(ragged, device, loss, lapse, poolin
 
 
 @pytest.mark.parametrize("device", DEVICES)
-@pytest.mark.parametrize("encoder", ["table", "mlp"])
+@pytest.mark.parametrize("encoder", ["table", "mlp", "features linear", "features mlp"])
+@pytest.mark.parametrize("weights", [False, True])
 @pytest.mark.parametrize("variance", ["empirical", "network", "item"])
 @pytest.mark.parametrize(("pooling", "bound"), [("mean", 0.3), ("sum", None)])
-def test_gradient_of_each_encoder_and_variance(ragged, device, encoder, variance, pooling, bound):
+def test_gradient_of_each_encoder_and_variance(
+    ragged, device, encoder, weights, variance, pooling, bound
+):
     embedding, membership, answers = ragged
     model = model_of(embedding, pooling=pooling, max_variance=bound, spread_weight=1, alpha=3)
-    args = with_parts(model, encoder, variance), membership, answers
+    args = with_parts(model, encoder, variance, weights), membership, answers
     assert_same(evaluate(*args, device), by_autograd(*args))
 
 
 @pytest.mark.parametrize("variance", ["empirical", "network", "item"])
-def test_mini_batches_add_up_to_the_whole_objective(ragged, variance):
+@pytest.mark.parametrize("encoder", ["table", "features mlp"])
+def test_mini_batches_add_up_to_the_whole_objective(ragged, encoder, variance):
     embedding, membership, answers = ragged
-    model = with_parts(model_of(embedding, spread_weight=1, alpha=3), "table", variance)
+    model = with_parts(model_of(embedding, spread_weight=1, alpha=3), encoder, variance, True)
     whole = mentions(csr_array(membership), answers.times_asked(12)), len(answers)
     values, gradients = zip(
         *(
@@ -290,7 +321,7 @@ def test_lbfgs_follows_the_rosenbrock_valley(device):
         return value.detach(), x.grad
 
     start = torch.tensor([-1.2, 1.0], device=device)
-    x, curve, converged = minimize(rosenbrock, start, max_iter=100, tol=1e-6)
+    x, curve, converged = minimize(rosenbrock, start, Solver("lbfgs", 100, 1e-6))
     assert converged
     assert_allclose(x.cpu(), [1, 1], atol=1e-3)
     assert (np.diff(curve) < 0).all()

@@ -8,7 +8,8 @@ from scipy.sparse import csr_array
 from scipy.special import expit
 
 from sklearn_setoe import Comparisons, SetOrdinalEmbedding
-from sklearn_setoe._holdout import calibrate, hold_out, side_by_side
+from sklearn_setoe._holdout import hold_out, side_by_side
+from sklearn_setoe._judging import calibrate, calibrate_with_floor
 from sklearn_setoe._records import Answers
 
 
@@ -146,3 +147,12 @@ def test_calibration_recovers_the_temperature():
 def test_few_right_answers_give_no_certainty():
     temperature, _ = calibrate(np.ones(8), np.ones(8))
     assert expit(1 / temperature) == pytest.approx(0.9, abs=0.002)
+
+
+@pytest.mark.parametrize("floor", [0, 0.03, 0.15])
+def test_calibration_recovers_the_floor(floor):
+    rng = np.random.default_rng(0)
+    gaps = rng.normal(scale=15, size=50_000)
+    gaps *= np.where(rng.random(50_000) < floor + (1 - 2 * floor) * expit(gaps / 3), 1, -1)
+    found = calibrate_with_floor(gaps, np.ones(50_000))
+    assert found == (pytest.approx(3, rel=0.06), pytest.approx(floor, abs=0.005))

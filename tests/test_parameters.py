@@ -6,7 +6,7 @@ import torch
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.exceptions import ConvergenceWarning
 
-from sklearn_setoe import CentroidBaseline, Comparisons, SetOrdinalEmbedding, _tuning
+from sklearn_setoe import CentroidBaseline, Comparisons, SetOrdinalEmbedding, _fitting
 from sklearn_setoe.datasets import make_set_triplets
 
 
@@ -125,8 +125,8 @@ def test_tol(toy):
 
 def test_n_init_keeps_the_best_start_in_any_number_of_processes(toy, monkeypatch):
     asked = []
-    parallel = _tuning.Parallel
-    monkeypatch.setattr(_tuning, "Parallel", lambda n: asked.append(n) or parallel(n))
+    parallel = _fitting.Parallel
+    monkeypatch.setattr(_fitting, "Parallel", lambda n, **k: asked.append(n) or parallel(n, **k))
     few = toy.comparisons[:100]
     one, many, spread = (
         fit(few, alpha=0.01, n_init=n_init, n_jobs=n_jobs).loss_curve_[-1]
@@ -146,7 +146,7 @@ def test_warm_start_matches_names_and_appends_new_ones(toy):
     kept = before.copy()
     est.fit(named, toy.triplets, toy.labels)
     assert est.items_.tolist() == [f"i{i}" for i in [*range(1, 20), 0]]
-    assert est.alpha_ == alpha
+    assert alpha / 3 < est.alpha_ <= alpha
     assert np.corrcoef(kept.ravel(), est.embedding_[:19].ravel())[0, 1] > 0.97
     assert est.score(named, toy.triplets, toy.labels) > 0.9
     assert_array_equal(before, kept)
@@ -166,11 +166,19 @@ def test_random_state(toy, fitted):
     assert not np.allclose(fit(toy.comparisons, random_state=1).embedding_, fitted.embedding_)
 
 
-def test_verbose(toy, capsys):
+def test_verbose_shows_a_bar_and_then_the_trials(toy, fitted, capsys):
     fit(toy.comparisons)
-    assert capsys.readouterr().out == ""
-    fit(toy.comparisons, verbose=1)
-    assert "held-out loss" in capsys.readouterr().out
+    assert capsys.readouterr() == ("", "")
+    assert_array_equal(fit(toy.comparisons, verbose=1).embedding_, fitted.embedding_)
+    out, bar = capsys.readouterr()
+    assert out == ""
+    for part in ("starting with the mean", "trying alpha=", "fitting all answers"):
+        assert part in bar
+    assert bar.rstrip().endswith(f"loss={fitted.loss_curve_[-1]:.6g}]")
+    fit(toy.comparisons, verbose=2, n_init=2, n_jobs=2)
+    out, bar = capsys.readouterr()
+    assert "held-out loss" in out
+    assert "further starts" in bar
 
 
 def test_device_takes_a_torch_device(toy):

@@ -4,7 +4,8 @@ NumPy records go in and come out. Nothing here knows of scikit-learn.
 """
 
 from .gaussians import VARIANCES
-from .inference import describe_sets, distance_gaps, table_gaps
+from .inference import describe_sets, distance_gaps, placed_by_features, table_gaps
+from .laplace import Posterior
 from .losses import LOSSES
 from .problem import Problem
 from .runtime import resolve_device
@@ -14,9 +15,11 @@ __all__ = [
     "LOSSES",
     "UPDATES",
     "VARIANCES",
+    "Posterior",
     "Problem",
     "describe_sets",
     "distance_gaps",
+    "placed_by_features",
     "resolve_device",
     "table_gaps",
 ]

@@ -26,11 +26,11 @@ def _empirical(
 ) -> _Gaussians:
     """Algorithm 1: the members' standard deviation, times a weight."""
     weight = params["spread_weight"]
-    mu, deviation, back = pooling.pool_with_deviation(vectors, kind, smoothing)
+    mu, deviation, back = pooling.pool_with_deviation(vectors, kind, params, smoothing)
 
     def pullback(by_mu: Tensor, by_sigma: Tensor, gradients: Tensors) -> Tensor:
         gradients["spread_weight"] = (by_sigma * deviation).sum() * weight.sign()
-        return back(by_mu, by_sigma * weight.abs())
+        return back(by_mu, by_sigma * weight.abs(), gradients)
 
     return mu, deviation * weight.abs(), pullback
 
@@ -39,13 +39,13 @@ def _network(
     pooling: Pooling, kind: str, vectors: Tensor, params: Tensors, smoothing: float
 ) -> _Gaussians:
     """Section 3.4: a network of ``mu``."""
-    mu, unpool = pooling.pool(vectors, kind)
+    mu, unpool = pooling.pool(vectors, kind, params)
     signed, back = perceptron("variance", mu, params)
     sigma = _magnitude(signed, smoothing)
 
     def pullback(by_mu: Tensor, by_sigma: Tensor, gradients: Tensors) -> Tensor:
         by_hidden = back(by_sigma * signed / sigma, gradients)
-        return unpool(by_mu.addmm(by_hidden, params["variance.w1"].T))
+        return unpool(by_mu.addmm(by_hidden, params["variance.w1"].T), gradients)
 
     return mu, sigma, pullback
 
@@ -56,10 +56,10 @@ def _item(
     """Section 2.2: each item has a Gaussian, and their mean is their barycentre."""
     signed = params["item_sigma"]
     own = _magnitude(signed, smoothing)
-    pooled, unpool = pooling.pool(torch.cat([vectors, own], dim=1), kind)
+    pooled, unpool = pooling.pool(torch.cat([vectors, own], dim=1), kind, params)
 
     def pullback(by_mu: Tensor, by_sigma: Tensor, gradients: Tensors) -> Tensor:
-        by_vectors, by_own = unpool(torch.cat([by_mu, by_sigma], dim=1)).chunk(2, dim=1)
+        by_vectors, by_own = unpool(torch.cat([by_mu, by_sigma], dim=1), gradients).chunk(2, dim=1)
         gradients["item_sigma"] = by_own * signed / own
         return by_vectors.contiguous()
 
@@ -75,8 +75,7 @@ def set_features(
 ) -> tuple[Tensor, Callable[[Tensor, Tensors], Tensor]]:
     """Return ``[mu, sigma]``, or ``mu`` if ``params`` has no spread, and a pullback."""
     if model.variance == "empirical" and "spread_weight" not in params:
-        mu, unpool = pooling.pool(vectors, model.pooling)
-        return mu, lambda gradient, _: unpool(gradient)
+        return pooling.pool(vectors, model.pooling, params)
 
     gaussians = VARIANCES[model.variance]
     mu, sigma, back = gaussians(pooling, model.pooling, vectors, params, smoothing)

@@ -10,26 +10,51 @@ import torch
 from scipy.sparse import csr_array
 from torch import Tensor
 
-from .._records import Array, Model, pair_columns, slices
+from .._records import Array, Features, Model, pair_columns, slices
 from .gaussians import set_features
 from .losses import LOSSES
 from .pooling import Pooling
+from .prior import Prior
 from .runtime import isolated, to_tensor
 from .sparse import PairDifferences
 
 _ROWS_AT_ONCE = 2**18
 
 
+def usable_part(membership: csr_array, usable: Array) -> csr_array:
+    """Drop the members that are not ``usable``."""
+    kept = usable[membership.indices]
+    if not kept.all():
+        membership = membership.copy()
+        membership.data[~kept] = 0.0
+        membership.eliminate_zeros()
+    return membership
+
+
+def as_table(model: Model) -> Model:
+    """Drop the encoders, whose output the embedding holds."""
+    return replace(model.without("codes", "encoder.", "prior."), encoder="table")
+
+
+def placed_by_features(model: Model, features: Features) -> Model:
+    """Put the items that no answer touched where their features say."""
+    rows = np.flatnonzero(features.given & ~model.known)
+    if len(rows) == 0:
+        return model
+    with isolated("cpu"):
+        weights = {k: v for k, v in model.extra.items() if k.startswith("prior.")}
+        params = {name: to_tensor(values, np.float64, "cpu") for name, values in weights.items()}
+        expected = Prior(features.values[rows], np.float64, "cpu").predict(params)[0]
+        found = {"embedding": expected.numpy()}
+    if "item_sigma" in model.extra:
+        found["item_sigma"] = np.abs(model.extra["item_sigma"][model.known]).mean(axis=0)
+    placed = (model.usable | features.given) & ~model.known
+    return replace(model.updated(rows, found), known=model.known, placed=placed)
+
+
 def describe_sets(model: Model, membership: csr_array, *, spread: bool) -> Array:
     """Return each set's ``[mu, sigma]``, or ``mu``, from its known members."""
-    known = model.known[membership.indices]
-    if not known.all():
-        membership = membership.copy()
-        membership.data[~known] = 0.0
-        membership.eliminate_zeros()
-    # The encoder's output is the embedding, so only a learned variance needs its parameters.
-    extra = {k: v for k, v in model.extra.items() if k.startswith(("variance.", "item_sigma"))}
-    model = replace(model, encoder="table", extra=extra)
+    membership, model = usable_part(membership, model.usable), as_table(model)
     if not spread:
         model = replace(model, variance="empirical")
     with isolated("cpu"):

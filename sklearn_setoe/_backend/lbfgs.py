@@ -15,7 +15,7 @@ import torch
 from scipy.linalg.blas import dtrsv
 from torch import Tensor
 
-from .._records import Array
+from .._records import Array, Solver
 
 Objective = Callable[[Tensor], tuple[Tensor, Tensor]]
 
@@ -117,9 +117,7 @@ def _line_search(objective: Objective, memory: _Memory, start: _Point) -> _Point
     return None if best is None else memory.visit(objective, best.x, start)
 
 
-def minimize(
-    objective: Objective, x: Tensor, max_iter: int, tol: float
-) -> tuple[Tensor, list[float], bool]:
+def minimize(objective: Objective, x: Tensor, solver: Solver) -> tuple[Tensor, list[float], bool]:
     """Return the minimiser, the value after each iteration, and whether it converged.
 
     It has converged when the last five iterations lowered the value by at most
@@ -133,7 +131,7 @@ def minimize(
             "margin and spread_weight closer to 1."
         )
     curve: list[float] = []
-    while len(curve) < max_iter:
+    while len(curve) < solver.max_iter:
         found = _line_search(objective, memory, point)
         if found is None:
             if not memory.slots:
@@ -142,9 +140,10 @@ def minimize(
             continue
         memory.learn(point := found)
         curve.append(point.value)
+        solver.on_step(point.value)
         if (
             len(curve) > _WINDOW
-            and curve[-1 - _WINDOW] - point.value <= _WINDOW * tol * point.value
+            and curve[-1 - _WINDOW] - point.value <= _WINDOW * solver.tol * point.value
         ):
             return point.x, curve, True
     return point.x, curve, False

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -11,14 +12,15 @@ Tensors = dict[str, Tensor]
 
 
 def perceptron(
-    name: str, inputs: Tensor, params: Tensors
+    name: str, inputs: Any, params: Tensors
 ) -> tuple[Tensor, Callable[[Tensor, Tensors], Tensor]]:
     """Return ``relu(inputs @ w1 + b1) @ w2 + b2``, and its pullback.
 
-    The pullback stores the weights' gradients and returns the hidden layer's.
+    ``inputs`` is a matrix, dense or not. The pullback stores the weights' gradients and
+    returns the hidden layer's.
     """
     w1, b1, w2, b2 = keys = [f"{name}.{part}" for part in ("w1", "b1", "w2", "b2")]
-    hidden = torch.addmm(params[b1], inputs, params[w1]).relu_()
+    hidden = (inputs @ params[w1]).add_(params[b1]).relu_()
 
     def pullback(by_output: Tensor, gradients: Tensors) -> Tensor:
         by_hidden = (by_output @ params[w2].T).mul_(hidden.sign())

@@ -11,10 +11,12 @@ from scipy.sparse import csr_array
 from torch import Tensor
 
 from .._records import renumber
+from .networks import Tensors
 from .runtime import to_tensor
 from .sparse import SparseMatrix
 
-Pullback = Callable[[Tensor], Tensor]
+# Takes a statistic's gradient, stores that of any item weights, and returns the vectors'.
+Pullback = Callable[[Tensor, Tensors], Tensor]
 
 
 class Pooling:
@@ -65,42 +67,66 @@ class Pooling:
             self._on_device(by_item),
         )
 
-    def pool(self, vectors: Tensor, kind: str) -> tuple[Tensor, Pullback]:
+    def pool(self, vectors: Tensor, kind: str, params: Tensors) -> tuple[Tensor, Pullback]:
         """Return the members' mean, sum, min or max."""
-        if self._is_identity:
-            return vectors, lambda gradient: gradient
+        if self._is_identity and "log_weight" not in params:
+            return vectors, lambda gradient, _: gradient
         if kind in ("min", "max"):
             return self._extreme(vectors, kind)
-        return (
-            self._rescale(self._mean @ vectors, kind),
-            lambda gradient: self._mean_transposed @ self._rescale(gradient, kind),
-        )
+        mean, size, back = self._average(vectors, params)
+        if kind == "mean":
+            return mean, lambda gradient, found: back(gradient, None, found)
+        return mean * size, lambda by_sum, found: back(by_sum * size, by_sum * mean, found)
 
     def pool_with_deviation(
-        self, vectors: Tensor, kind: str, smoothing: float
-    ) -> tuple[Tensor, Tensor, Callable[[Tensor, Tensor], Tensor]]:
+        self, vectors: Tensor, kind: str, params: Tensors, smoothing: float
+    ) -> tuple[Tensor, Tensor, Callable[[Tensor, Tensor, Tensors], Tensor]]:
         """Return :meth:`pool` and the members' standard deviation, from one product."""
         dim = vectors.shape[1]
-        moments = self._mean @ torch.cat([vectors, vectors.square()], dim=1)
+        moments, size, back = self._average(torch.cat([vectors, vectors.square()], dim=1), params)
         mean = moments[:, :dim]
         variance = (moments[:, dim:] - mean.square()).clamp_(min=0.0)
         deviation = variance.add_(smoothing**2).sqrt_()
-        pooled, unpool = self._rescale(mean, kind), None
+        pooled, unpool = mean * size if kind == "sum" else mean, None
         if kind in ("min", "max"):
             pooled, unpool = self._extreme(vectors, kind)
 
-        def pullback(by_pooled: Tensor, by_deviation: Tensor) -> Tensor:
-            # d deviation / d x = share * (x - mean) / deviation
+        def pullback(by_pooled: Tensor, by_deviation: Tensor, found: Tensors) -> Tensor:
+            # deviation**2 is the mean square less the squared mean.
             rate = by_deviation / deviation
-            by_mean = self._rescale(by_pooled, kind) if unpool is None else 0.0
-            back = self._mean_transposed @ torch.cat([by_mean - rate * mean, rate], dim=1)
-            by_vectors = back[:, :dim].addcmul(back[:, dim:], vectors)
-            return by_vectors if unpool is None else by_vectors.add_(unpool(by_pooled))
+            by_mean = 0.0 if unpool else by_pooled * size if kind == "sum" else by_pooled
+            by_moments = torch.cat([by_mean - rate * mean, rate.mul_(0.5)], dim=1)
+            both = back(by_moments, by_pooled * mean if kind == "sum" else None, found)
+            by_vectors = both[:, :dim].addcmul(both[:, dim:], vectors, value=2.0)
+            return by_vectors.add_(unpool(by_pooled, found)) if unpool else by_vectors
 
         return pooled, deviation, pullback
 
-    def _rescale(self, mean: Tensor, kind: str) -> Tensor:
-        return mean * self._totals if kind == "sum" else mean
+    def _average(
+        self, values: Tensor, params: Tensors
+    ) -> tuple[Tensor, Tensor, Callable[[Tensor, Tensor | None, Tensors], Tensor]]:
+        """Return each set's mean of ``values``, its summed weight, and their pullback.
+
+        That takes the gradient of the mean, and columns that add up to that of the weight.
+        """
+        if "log_weight" not in params:
+            return self._mean @ values, self._totals, lambda by, *_: self._mean_transposed @ by
+        weights = params["log_weight"].exp()
+        padded = torch.constant_pad_nd(values, (0, 1), 1.0)
+        sums = self._mean @ (padded * weights)
+        total = sums[:, -1:].clamp(min=1e-30)  # of an empty set
+        mean = sums[:, :-1] / total
+
+        def pullback(by_mean: Tensor, by_size: Tensor | None, found: Tensors) -> Tensor:
+            by_sums = by_mean / total
+            by_total = -(by_sums * mean).sum(1, keepdim=True)
+            if by_size is not None:
+                by_total += by_size.sum(1, keepdim=True) * self._totals
+            back = (self._mean_transposed @ torch.cat([by_sums, by_total], dim=1)).mul_(weights)
+            found["log_weight"] = (back * padded).sum(1, keepdim=True)
+            return back[:, :-1].contiguous()
+
+        return mean, total * self._totals, pullback
 
     def _extreme(self, vectors: Tensor, kind: str) -> tuple[Tensor, Pullback]:
         if self._weighted:
@@ -111,7 +137,7 @@ class Pooling:
         sign, indices = 1.0 if kind == "max" else -1.0, self._mean.indices
         pooled = sign * self._mean.maximum(sign * vectors)
 
-        def pullback(gradient: Tensor) -> Tensor:
+        def pullback(gradient: Tensor, found: Tensors) -> Tensor:
             # Members that tie for the extreme share its gradient.
             owner, by_set, by_item = self._members
             wins = vectors.index_select(0, indices).eq_(pooled.index_select(0, owner))

@@ -74,6 +74,7 @@ def descend(
                 if own:
                     params[name][rows], moments[name][rows] = local[name], state
         curve.append(float(total))
+        solver.on_step(curve[-1])
         if not math.isfinite(curve[-1]):
             raise FloatingPointError(
                 f"solver={solver.name!r} diverged in epoch {len(curve)}. Lower learning_rate."

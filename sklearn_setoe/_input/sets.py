@@ -58,7 +58,9 @@ class Sets:
 
 def singletons(n_items: int) -> Sets:
     """Make each of ``n_items`` items its own set."""
-    return Sets(_matrix(np.arange(n_items), np.ones(n_items, dtype=int), n_items), None, "singletons")
+    return Sets(
+        _matrix(np.arange(n_items), np.ones(n_items, dtype=int), n_items), None, "singletons"
+    )
 
 
 def check_item_count(n_items: int, n_mentions: int, argument: str) -> None:

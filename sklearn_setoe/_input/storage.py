@@ -31,6 +31,7 @@ class Choices:
     labels: Array
     weights: Array | None
     row: Array | None
+    unit: str = "question"  # "set" if they were drawn from targets
 
     def __post_init__(self) -> None:
         # Input is checked once, so what was checked must not change.
@@ -63,7 +64,7 @@ class Choices:
             row, places = spans(starts[rows], sizes[rows])
             picked = order[places]
         triplets = self.triplets.take(picked, axis=0)
-        return Choices(triplets, self.labels[picked], _pick(self.weights, picked), row)
+        return Choices(triplets, self.labels[picked], _pick(self.weights, picked), row, self.unit)
 
     def reweighted(self, by_row: Array) -> Choices:
         own = 1.0 if self.weights is None else self.weights
@@ -74,7 +75,7 @@ class Choices:
         swapped = self.labels < 0
         if self.labels.all():
             marks = swapped if swapped.any() else None
-            return Answers(self.triplets, self.weights, self.row, swapped=marks).counted()
+            return Answers(self.triplets, self.weights, self.row, self.unit, marks).counted()
         rows, tied = flipped(self.triplets, swapped), self.labels == 0
         # Which way a tie was written must not matter.
         rows = flipped(rows, tied & (rows[:, 1] > rows[:, -1]))

@@ -1,0 +1,88 @@
+"""From a fitted estimator and its answers to what is known of the items."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from ._backend import Posterior
+from ._backend.inference import usable_part
+from ._input.comparisons import Comparisons
+from ._methods import fitted_model
+from ._records import Array, Model
+
+
+class Evidence(NamedTuple):
+    posterior: Posterior
+    model: Model
+    membership: csr_array
+    times_asked: Array
+
+    def moves(self, n_draws: int, rng: np.random.Generator, *, exact_up_to: int) -> Array:
+        """Return a factor of the items' covariance, (n_items, dim, n), less the symmetries."""
+        model, membership, asked = self.model, self.membership, self.times_asked > 0
+        factor = self.posterior.factor(n_draws, rng, exact_up_to=exact_up_to)
+        moves, touched = factor.reshape(*model.embedding.shape, -1), membership.T @ asked > 0
+        totals = membership.sum(axis=1)[asked]
+        same_size = np.ptp(totals) <= 1e-5 * totals[0] and "log_weight" not in model.extra
+        has_spread = model.has_spread and (
+            model.variance != "empirical" or np.diff(membership.indptr)[asked].max() > 1
+        )
+        moves[touched] = _without_symmetries(
+            moves[touched],
+            model.embedding[touched],
+            shift=bool(model.pooling != "sum" or same_size),
+            turn=not has_spread and model.pooling in ("mean", "sum"),
+        )
+        return moves
+
+
+def read_evidence(
+    estimator: Any, comparisons: Comparisons, guesses: np.random.Generator | None = None
+) -> Evidence:
+    """Items that the model could not place are left out, or with ``guesses`` put at random."""
+    fitted = fitted_model(estimator)._fitted
+    if not isinstance(comparisons, Comparisons):
+        raise TypeError(
+            f"comparisons must be a Comparisons, got a {type(comparisons).__name__}. Pass "
+            "Comparisons(sets, triplets, labels)."
+        )
+    model, items = fitted.model, fitted.items
+    # Before its answers, an item could be anywhere among the others.
+    placed = model.embedding[model.known]
+    variance = float(placed.var(axis=0).mean()) or 1.0
+    if guesses is None:
+        membership = usable_part(items.membership(comparisons._sets), model.usable)
+        if membership.nnz == 0:
+            raise ValueError("comparisons is about none of the model's items.")
+    else:
+        items = items.extended(comparisons._sets)
+        membership, model = items.membership(comparisons._sets), model.with_items(items.count)
+        guessed = guesses.normal(placed.mean(axis=0), variance**0.5, model.embedding.shape)
+        model = replace(model, embedding=np.where(model.usable[:, None], model.embedding, guessed))
+    posterior, answers = Posterior(model, membership, variance), comparisons._answers(ties=True)
+    posterior.add(answers)
+    return Evidence(posterior, model, membership, answers.times_asked(membership.shape[0]))
+
+
+def _without_symmetries(moves: Array, points: Array, *, shift: bool, turn: bool) -> Array:
+    """Project each move, along the last axis, off the scaling, shifts and turns of ``points``."""
+    points = (points - points.mean(axis=0) if shift else points).astype(moves.dtype)
+    if shift:
+        moves -= moves.mean(axis=0)
+    inertia, along = points.T @ points, np.tensordot(points, moves, (0, 0))
+    total = np.trace(inertia) or 1.0
+    change = np.eye(len(inertia))[:, :, None] * np.trace(along) / total
+    if turn:
+        # The nearest turn W solves inertia @ W + W @ inertia = along - along.T.
+        sizes, axes = np.linalg.eigh(inertia)
+        torque = np.einsum(
+            "ia,ijs,jb->abs", axes, along - along.swapaxes(0, 1), axes, optimize=True
+        )
+        rate = torque / (sizes[:, None, None] + sizes[:, None] + 1e-9 * total)
+        change += np.einsum("ia,abs,jb->ijs", axes, rate, axes, optimize=True)
+    moves -= np.tensordot(points, change.astype(moves.dtype), 1)
+    return moves

@@ -1,0 +1,103 @@
+"""One whole fit: the search, the run on all answers, restarts, and calibration."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+from joblib import Parallel, delayed
+from scipy.sparse import csr_array
+
+from ._backend import Problem
+from ._holdout import MOST_HELD_OUT, hold_out
+from ._judging import Judge
+from ._progress import Progress
+from ._records import Answers, Features, Model, Solution
+from ._search import Search, Trial
+from ._training import Settings, Trainer
+
+
+def fit_model(
+    membership: csr_array,
+    answers: Answers,
+    features: Features | None,
+    settings: Settings,
+    rng: np.random.Generator,
+    progress: Progress,
+    *,
+    previous: Model | None,
+) -> Solution:
+    """Fit all ``answers``."""
+    if not answers.touch_an_item(membership):
+        raise ValueError("All the sets that are compared are empty. Pass their items.")
+    silent = settings.solver
+    settings = replace(settings, solver=replace(silent, on_step=progress.step))
+    if previous is not None:
+        # No search: the last fit may have seen whatever could be held out.
+        progress.stage("fitting all answers")
+        problem = Problem(membership, answers, settings.device, None, features)
+        trainer = Trainer(problem, settings, rng)
+        return trainer.go_on(previous)
+
+    start, trial = None, None
+    # Copies of a study would share a network, and so each other's held-out answers.
+    parts = {settings.encoder, settings.prior, settings.variance, settings.solver.name}
+    several = parts <= {"table", "linear", None, "empirical", "lbfgs"}
+    # With nothing to choose, mini-batches are a plain recipe. Its trial only calibrates it.
+    plain = settings.solver.name != "lbfgs" and None not in (settings.alpha, settings.pooling)
+    draws = rng.spawn(1)[0] if plain else rng
+    if splits := hold_out(membership, answers, draws, several=several):
+        search = Search(membership, answers, features, splits, settings.device, draws, progress)
+        trial, judge = search.run(settings, prefer_centroids=answers.unit == "set"), search.judge
+        start, settings = None if plain else trial.model, _chosen(trial)
+        del search, splits
+
+    progress.stage("fitting all answers")
+    best = _run(membership, answers, features, settings, rng, start)
+    if settings.n_init > 1:
+        progress.stage("further starts")
+        settings = replace(settings, solver=silent)
+        for other in Parallel(settings.n_jobs, return_as="generator")(
+            delayed(_run)(membership, answers, features, settings, child, None)
+            for child in rng.spawn(settings.n_init - 1)
+        ):
+            best = min(best, other, key=lambda solution: solution.curve[-1])
+            progress.step(best.curve[-1], count=len(other.curve))
+
+    best = replace(best, model=replace(best.model, chosen_tightness=best.model.tightness))
+    if trial is None:
+        sample = rng.choice(len(answers), min(len(answers), MOST_HELD_OUT), replace=False)
+        judge = Judge(membership, answers.take(sample))
+        return replace(best, model=judge.calibrated(best.model, judge.gaps(best.model)))
+    # The last run, on more answers, has spread the items further than the trial did.
+    n_items = len(best.model.known)
+    as_copies = best.model.only(np.arange(len(trial.model.known)) % n_items)
+    before, after = (np.abs(gaps).mean() for gaps in (trial.gaps, judge.gaps(as_copies)))
+    growth = after / before if before and after else 1.0
+    return replace(best, model=judge.calibrated(best.model, trial.gaps, growth))
+
+
+def _chosen(trial: Trial) -> Settings:
+    model = trial.model
+    return replace(
+        trial.settings,
+        alpha=model.alpha,
+        pooling=model.pooling,
+        trust=model.trust,
+        weight_penalty=model.weight_penalty,
+    )
+
+
+def _run(
+    membership: csr_array,
+    answers: Answers,
+    features: Features | None,
+    settings: Settings,
+    rng: np.random.Generator,
+    start: Model | None,
+) -> Solution:
+    """Fit all answers, from ``start`` or from a new one."""
+    trainer = Trainer(Problem(membership, answers, settings.device, None, features), settings, rng)
+    if start is None:
+        start = trainer.start(settings.pooling or "mean", answers.redundancy())
+    return trainer.converge(trainer.best_copy(start))

@@ -1,0 +1,211 @@
+"""Choosing the next questions."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from ._backend import Posterior
+from ._evidence import read_evidence
+from ._input.comparisons import Comparisons
+from ._input.keys import pair_keys, set_keys
+from ._input.targets import random_triplets
+from ._input.triplets import read_triplets
+from ._limits import MAX_PARAMETERS, check_size
+from ._parameters import local_generator, whole
+from ._records import Answers, Array, flipped, slices
+
+__all__ = ["select_triplets"]
+
+MAX_QUESTIONS = 100_000
+_DRAWS, _EXACT_UP_TO = 128, 256
+_GROUP = 100  # questions that are picked from one shortlist
+_DRAWN, _SHORTLISTED = 500, 8  # candidates for each question
+_MOST_REFRESHES = 5
+
+
+def select_triplets(
+    estimator: Any,
+    comparisons: Comparisons,
+    n: int,
+    *,
+    candidates: Any = None,
+    random_state: Any = None,
+) -> Array:
+    """Choose the questions whose answers are expected to teach the model most.
+
+    Each choice allows for what the earlier ones will tell, so the batch is varied. Sets
+    that no answer has touched come first. See :doc:`/asking`.
+
+    Parameters
+    ----------
+    estimator : fitted estimator
+        The model so far.
+    comparisons : Comparisons
+        The answers so far. Its ``sets`` may hold sets and items that are new to the model.
+    n : int
+        Number of questions, at most 100,000.
+    candidates : array-like of shape (n_candidates, 3), default=None
+        The questions that may be asked. By default any three different sets.
+    random_state : int, RandomState or None, default=None
+        Seed.
+
+    Returns
+    -------
+    ndarray of shape (n, 3)
+        Different questions (I, J, K), as row numbers of ``comparisons.sets``. The order of J
+        and K says nothing of the expected answer.
+
+    Examples
+    --------
+    >>> from sklearn_setoe import SetOrdinalEmbedding, datasets
+    >>> from sklearn_setoe.active import select_triplets
+    >>> data = datasets.make_set_triplets(20, 50, 300, random_state=0).comparisons
+    >>> est = SetOrdinalEmbedding(random_state=0).fit(data)
+    >>> select_triplets(est, data, 10, random_state=0).shape
+    (10, 3)
+    """
+    whole(1, MAX_QUESTIONS).check("n", n)
+    rng = local_generator(random_state)
+    evidence = read_evidence(estimator, comparisons, rng)
+    posterior, membership = evidence.posterior, evidence.membership
+    n_sets, width = posterior.features.shape
+    numbers = max(posterior.jacobian.shape) * _DRAWS
+    check_size(numbers, 4 * MAX_PARAMETERS, "numbers to choose from", "Pass fewer sets.")
+    pool = _Pool(set_keys(membership), np.diff(membership.indptr) > 0, candidates, int(n), rng)
+    untouched = pool.untouched(evidence.times_asked > 0)
+
+    groups = [len(range(n)[span]) for span in slices(n, _GROUP)]
+    chosen = []
+    for i, size in enumerate(groups):
+        if i % -(-len(groups) // _MOST_REFRESHES) == 0:
+            factor = evidence.moves(_DRAWS, rng, exact_up_to=_EXACT_UP_TO)
+            factor = factor.reshape(-1, factor.shape[2])
+            moves = (posterior.jacobian @ factor).astype(np.float32).reshape(n_sets, width, -1)
+        drawn = pool.draw(max(size, 20) * _DRAWN, untouched)
+        rows, information = _pick(posterior, moves, drawn, size, pool, untouched)
+        posterior.add(Answers(rows), information)
+        chosen.append(rows)
+    return np.concatenate(chosen).astype(np.int64)
+
+
+class _Pool:
+    """The questions that may still be chosen. Sets with the same members count as one."""
+
+    def __init__(
+        self, keys: Array, filled: Array, candidates: Any, n: int, rng: np.random.Generator
+    ) -> None:
+        self._keys, self._rng, self._taken = keys, rng, np.empty(0, dtype=np.uint64)
+        _, first, self._twin = np.unique(keys, return_index=True, return_inverse=True)
+        self._twin = first[self._twin]
+        self._sets = sets = np.sort(first[filled[first]])
+        self._listed: Array | None = None
+        if candidates is not None:
+            self._listed = read_triplets(candidates, len(keys))
+            if self._listed.shape[1] != 3:
+                raise ValueError("candidates must have shape (n_candidates, 3).")
+        elif len(sets) ** 3 < 8 * n + 2 * _GROUP * _DRAWN:
+            i, j, k = np.indices((len(sets),) * 3).reshape(3, -1)
+            rows = sets[np.column_stack([i, j, k])[(j < k) & (i != j) & (i != k)]]
+            self._listed = flipped(rows, rng.random(len(rows)) < 0.5)
+        if self._listed is not None:
+            self._listed = self.fresh(self._listed)
+            if len(self._listed) < n:
+                raise ValueError(
+                    f"n is {n}, but there are only {len(self._listed)} different questions."
+                )
+
+    def untouched(self, asked: Array) -> Array:
+        """Mark the sets that could be asked about and were not, nor any equal set."""
+        marks = np.zeros(len(asked), dtype=bool)
+        marks[self._sets if self._listed is None else self._listed] = True
+        return np.asarray(marks & ~np.isin(self._twin, self._twin[asked]))
+
+    def draw(self, size: int, untouched: Array) -> Array:
+        """Draw about ``size`` questions, among them some about ``untouched`` sets."""
+        rng, listed = self._rng, self._listed
+        if listed is None:
+            anchors = rng.integers(len(self._sets), size=size)
+            if len(new := np.flatnonzero(untouched[self._sets])):
+                anchors[::4] = rng.choice(new, len(anchors[::4]))
+            return np.asarray(self._sets[random_triplets(anchors, len(self._sets), rng)])
+        keep = rng.random(len(listed)) < size / len(listed)
+        if untouched.any():
+            about = np.flatnonzero(untouched[listed].any(axis=1))
+            keep[rng.permutation(about)[:size]] = True
+        return np.asarray(listed[keep])
+
+    def fresh(self, rows: Array) -> Array:
+        return np.asarray(rows[self.first_fresh(rows)])
+
+    def first_fresh(self, rows: Array) -> Array:
+        """Return where each question that is not yet taken first appears."""
+        keys, first = np.unique(self._key(rows), return_index=True)
+        return np.sort(first[~np.isin(keys, self._taken)])
+
+    def take(self, rows: Array) -> None:
+        self._taken = np.concatenate([self._taken, self._key(rows)])
+        if self._listed is not None:
+            self._listed = self._listed[~np.isin(self._key(self._listed), self._key(rows))]
+
+    def _key(self, rows: Array) -> Array:
+        return np.asarray(np.add(*pair_keys(self._keys, rows)))
+
+
+def _gain(posterior: Posterior, logits: Array, variances: Array) -> Array:
+    """An answer cuts any variance by about this times its squared covariance with the logit."""
+    damping = 1 + np.pi / 8 * variances
+    return np.asarray(posterior.information(logits / np.sqrt(damping)) / damping)
+
+
+def _pick(
+    posterior: Posterior, moves: Array, drawn: Array, size: int, pool: _Pool, untouched: Array
+) -> tuple[Array, Array]:
+    """Pick ``size`` of the ``drawn`` questions; update ``moves`` and ``untouched`` for them."""
+    (near, to_j), (far, to_k) = (posterior.pairs(drawn[:, 0], drawn[:, c]) for c in (1, 2))
+    logits, slopes = far - near, np.stack([to_k - to_j, to_j, -to_k], axis=1)
+
+    # A shortlist, as if the sets moved independently and alike in all directions.
+    each = np.einsum("nws,nws->n", moves, moves) / moves.shape[1]
+    parts = np.einsum("ntw,ntw->nt", slopes, slopes) * each[drawn]
+    gain = _gain(posterior, logits, parts.sum(axis=1)) * (parts * each[drawn]).sum(axis=1)
+    order = np.argsort(-gain)
+    short = order[: size * _SHORTLISTED * 2]
+    short = short[pool.first_fresh(drawn[short])][: size * _SHORTLISTED]
+    if len(short) < size:
+        short = order[pool.first_fresh(drawn[order])]
+    if untouched.any():  # the best question about each
+        order = order[pool.first_fresh(drawn[order])]
+        sets, place = np.unique(drawn[order], return_index=True)
+        best = order[np.sort(place[untouched[sets]]) // 3][: size * _SHORTLISTED]
+        short = np.concatenate([best, short])
+        short = short[pool.first_fresh(drawn[short])]
+    rows, logits = drawn[short], logits[short]
+    # How each logit moves in each column of the factor.
+    effects = np.einsum("ntw,ntws->ns", slopes[short].astype(np.float32), moves[rows])
+
+    flat = moves.reshape(-1, moves.shape[2])
+    shrink = np.eye(flat.shape[1], dtype=np.float32)
+    left, picks, informations = np.ones(len(rows), dtype=bool), [], []
+    metric = flat.T @ flat
+    for _ in range(size):
+        variances = np.einsum("ns,ns->n", effects, effects) + 1e-12
+        rate = _gain(posterior, logits, variances)
+        gain = rate * np.einsum("ns,ns->n", effects @ metric, effects)
+        due = left & untouched[rows].any(axis=1)
+        best = int(np.where(due if due.any() else left, gain, -1.0).argmax())
+        picks.append(best)
+        kept = 1 - rate[best] * variances[best]
+        informations.append(rate[best] / kept)
+        left[best] = untouched[rows[best]] = False
+        # Shrink the factor along this logit, as its answer will.
+        along = effects[best] / np.float32(np.sqrt(variances[best]))
+        cut = np.float32(1 - kept**0.5) * along
+        effects -= np.outer(effects @ along, cut)
+        shrink -= np.outer(shrink @ along, cut)
+        metric -= np.outer(metric @ along, cut)
+        metric -= np.outer(cut, along @ metric)
+    flat[:] = flat @ shrink
+    pool.take(rows[picks])
+    return rows[picks], np.array(informations)

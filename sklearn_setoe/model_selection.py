@@ -1,0 +1,130 @@
+"""Splitters that keep whole questions, or whole sets, out of training."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from sklearn.model_selection import BaseCrossValidator
+
+from ._holdout import question_keys
+from ._input.comparisons import Comparisons
+from ._input.keys import first_of_each, scramble, set_keys
+from ._input.sets import read_sets
+from ._input.storage import Ratings
+from ._parameters import local_generator, whole
+from ._records import Answers, Array
+
+__all__ = ["QuestionKFold", "SetKFold"]
+
+
+class _UnitKFold(BaseCrossValidator):
+    def __init__(self, n_splits: int = 5, *, random_state: Any = 0) -> None:
+        whole(2).check("n_splits", n_splits)
+        self.n_splits = n_splits
+        self.random_state = random_state
+
+    def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:
+        """Return ``n_splits``. The arguments are ignored."""
+        return self.n_splits
+
+    def _deal(self, keys: Array, units: str) -> Array:
+        """Deal the distinct ``keys`` out to the folds at random; return each one's fold."""
+        first, code = first_of_each(keys)
+        if len(first) < self.n_splits:
+            raise ValueError(
+                f"There are {len(first)} different {units}, too few for {self.n_splits} folds."
+            )
+        order = local_generator(self.random_state).permutation(len(first))
+        return np.asarray(order[code] % self.n_splits)
+
+
+class QuestionKFold(_UnitKFold):
+    """Hold out whole questions with their repeats, as the penalty search does.
+
+    Questions that show the same sets stay together, whatever their order or answer, and
+    so do repeated ratings of a pair. Among triplets without question ids, a run of rows
+    with one anchor counts as a question. See :doc:`/choosing`.
+
+    Parameters
+    ----------
+    n_splits : int, default=5
+        Number of folds.
+    random_state : int, RandomState or None, default=0
+        Seed of the folds.
+
+    Examples
+    --------
+    >>> from sklearn_setoe import Comparisons
+    >>> from sklearn_setoe.model_selection import QuestionKFold
+    >>> data = Comparisons(None, [[0, 1, 2], [3, 4, 5], [0, 2, 1]])
+    >>> sorted(test.tolist() for _, test in QuestionKFold(2).split(data))
+    [[0, 2], [1]]
+    """
+
+    def split(
+        self, X: Comparisons, y: Any = None, groups: Any = None
+    ) -> Iterator[tuple[Array, Array]]:
+        """Yield the positions in ``X``, a ``Comparisons``, to train and to test on."""
+        if not isinstance(X, Comparisons):
+            raise TypeError(f"X must be a Comparisons, got a {type(X).__name__}.")
+        stored, of_sets = X._rows, set_keys(X._sets.matrix)
+        if isinstance(stored, Ratings):
+            keys = scramble(of_sets[stored.pairs].sum(axis=1))
+        else:
+            keys = np.empty(len(X), dtype=np.uint64)
+            of_rows = question_keys(of_sets, Answers(stored.triplets, None, stored.row))
+            keys[stored.per_triplet(np.arange(len(X)))] = of_rows
+        fold = self._deal(keys, "questions")
+        for k in range(self.n_splits):
+            yield np.flatnonzero(fold != k), np.flatnonzero(fold == k)
+
+
+class SetKFold(_UnitKFold):
+    """Hold out whole sets, to measure how well new sets are placed.
+
+    Each fold trains on the questions that show none of its sets, and tests on all the
+    others. Sets with the same members count as one. With five folds, half of the triplets
+    are left to train on, but few grids: pass those as bare triplets. See :doc:`/choosing`.
+
+    Parameters
+    ----------
+    n_splits : int, default=5
+        Number of folds.
+    random_state : int, RandomState or None, default=0
+        Seed of the folds.
+
+    Examples
+    --------
+    >>> from sklearn_setoe.datasets import make_set_triplets
+    >>> from sklearn_setoe.model_selection import SetKFold
+    >>> data = make_set_triplets(20, 50, 1000, random_state=0).comparisons
+    >>> train, test = next(SetKFold().split(data))
+    >>> len(set(data[train].triplets.ravel()))
+    40
+    """
+
+    def split(self, X: Any, y: Any = None, groups: Any = None) -> Iterator[tuple[Array, Array]]:
+        """Yield the positions in ``X``, a ``Comparisons`` or sets, to train and to test on."""
+        if not isinstance(X, Comparisons):
+            keys = set_keys(read_sets(X).matrix)
+            shown, n_rows = np.arange(len(keys))[:, None], len(keys)
+            row = np.arange(n_rows)
+        else:
+            keys, stored, n_rows = set_keys(X._sets.matrix), X._rows, len(X)
+            if isinstance(stored, Ratings):
+                shown, row = stored.pairs, np.arange(n_rows)
+            else:
+                shown, row = stored.triplets, stored.per_triplet(np.arange(n_rows))
+        asked = np.flatnonzero(np.bincount(shown.ravel()))
+        fold = np.full(len(keys), -1)
+        fold[asked] = self._deal(keys[asked], "sets")
+        for k in range(self.n_splits):
+            test = np.bincount(row, (fold == k)[shown].any(axis=1), n_rows) > 0
+            if test.all():
+                raise ValueError(
+                    "Every question shows a held-out set, so none is left to train on. Raise "
+                    "n_splits, or pass Comparisons(data.sets, data.triplets, data.labels)."
+                )
+            yield np.flatnonzero(~test), np.flatnonzero(test)

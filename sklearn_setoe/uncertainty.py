@@ -1,0 +1,58 @@
+"""How well the answers fix each item."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from ._evidence import read_evidence
+from ._input.comparisons import Comparisons
+from ._limits import MAX_PARAMETERS, check_size
+from ._methods import fitted_model
+from ._parameters import local_generator
+from ._records import Array
+
+__all__ = ["item_covariances"]
+
+_DRAWS = 256
+
+
+def item_covariances(estimator: Any, comparisons: Comparisons, *, random_state: Any = 0) -> Array:
+    """Estimate how far each item's vector would move if the study were run again.
+
+    This is uncertainty about one item, and shrinks with more answers. It is not a set's
+    spread, which says how far its members lie apart, and stays. Moves of all items that no
+    answer could reveal are taken out: a change of scale, a shift (but not under sum
+    pooling), and a rotation while the spread plays no part. See :doc:`/asking`.
+
+    Parameters
+    ----------
+    estimator : fitted estimator
+        The model.
+    comparisons : Comparisons
+        The answers that it was fitted on.
+    random_state : int, RandomState or None, default=0
+        Past 2,500 numbers in ``embedding_``, the result comes from 256 random draws, and
+        each variance is off by about a tenth. This is their seed.
+
+    Returns
+    -------
+    ndarray of shape (n_items, dim, dim)
+        The covariance of each row of ``embedding_``. An item that no answer touched gets
+        the variance of all the items.
+
+    Examples
+    --------
+    >>> from sklearn_setoe import SetOrdinalEmbedding, datasets
+    >>> from sklearn_setoe.uncertainty import item_covariances
+    >>> data = datasets.make_set_triplets(20, 50, 2000, noise=0.2, random_state=0).comparisons
+    >>> item_covariances(SetOrdinalEmbedding(random_state=0).fit(data), data).shape
+    (20, 2, 2)
+    """
+    n_items, dim = fitted_model(estimator)._fitted.model.embedding.shape
+    numbers = n_items * dim * max(dim, _DRAWS)
+    check_size(numbers, 4 * MAX_PARAMETERS, "numbers for the covariances", "Lower dim.")
+    evidence = read_evidence(estimator, comparisons)
+    moves = evidence.moves(_DRAWS, local_generator(random_state), exact_up_to=n_items * dim)
+    return np.asarray(moves @ moves.transpose(0, 2, 1), dtype=np.float64)
