@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from sklearn.feature_extraction.text import TfidfVectorizer
 
-from sklearn_setoe import Comparisons, SetOrdinalEmbedding, datasets
+from sklearn_setoe import Comparisons, SetOrdinalEmbedding, SetOrdinalEmbeddingCV, datasets
 
 from ._common import show
 from ._splits import SPLITS
@@ -76,12 +76,14 @@ def descriptors(smiles: list[str]) -> pd.DataFrame:
     return pd.DataFrame(rows, index=smiles).rank(pct=True).fillna(0.5)
 
 
-def odour(seed: int, features: bool, **params: Any) -> float:
+def odour(seed: int, features: bool, grid: Any = None, **params: Any) -> float:
     data, found = datasets.fetch_odour(), []
     given = descriptors(sorted({m for s in data.sets for m in s})) if features else None
     for fold in range(5):
         test = data.fold == fold
         est = SetOrdinalEmbedding(16, random_state=seed, **params)
+        if grid:
+            est = SetOrdinalEmbeddingCV(grid, estimator=est, selection="best", random_state=seed)
         est.fit(data.comparisons[~test], item_features=given)
         predicted = est.pairwise_distances(data.sets)[tuple(data.pairs[test].T)]
         found.append(np.corrcoef(predicted, data.distances[test])[0, 1])
@@ -111,6 +113,13 @@ def accuracy() -> None:
     show(["Work", "Plain", "Weights", "Features", "Both"], rows)
 
 
+def odour_record() -> None:
+    """With dim and alpha chosen by cross-validation inside each training fold."""
+    grid = {"dim": [16, 64], "alpha": [0.3, 1, 3]}
+    found = [odour(seed, True, grid, learn_weights=True, pooling="mean") for seed in range(3)]
+    show(["odour, searched: mean", "Seeds"], [[f"{np.mean(found):.4f}", str(np.round(found, 4))]])
+
+
 def calibration_error(name: str, loss: str, seed: int) -> float:
     """The mean gap between confidence and accuracy, in ten equally filled bins."""
     train, test = SPLITS[name](5, seed)
@@ -136,3 +145,4 @@ if __name__ == "__main__":
     warnings.simplefilter("ignore")
     accuracy()
     calibration()
+    odour_record()

@@ -13,7 +13,7 @@ from ._holdout import MOST_HELD_OUT, hold_out
 from ._judging import Judge
 from ._progress import Progress
 from ._records import Answers, Features, Model, Solution
-from ._search import Search, Trial
+from ._search import Search
 from ._training import Settings, Trainer
 
 
@@ -33,11 +33,13 @@ def fit_model(
     silent = settings.solver
     settings = replace(settings, solver=replace(silent, on_step=progress.step))
     if previous is not None:
-        # No search: the last fit may have seen whatever could be held out.
-        progress.stage("fitting all answers")
         problem = Problem(membership, answers, settings.device, None, features)
         trainer = Trainer(problem, settings, rng)
-        return trainer.go_on(previous)
+        resumed = trainer.resumed(previous)
+        if settings.alpha is not None or not _outgrown(resumed, problem, len(answers)):
+            progress.stage("fitting all answers")
+            return trainer.go_on(resumed)
+        del problem, trainer
 
     start, trial = None, None
     # Copies of a study would share a network, and so each other's held-out answers.
@@ -49,7 +51,7 @@ def fit_model(
     if splits := hold_out(membership, answers, draws, several=several):
         search = Search(membership, answers, features, splits, settings.device, draws, progress)
         trial, judge = search.run(settings, prefer_centroids=answers.unit == "set"), search.judge
-        start, settings = None if plain else trial.model, _chosen(trial)
+        start, settings = None if plain else trial.model, search.chosen(trial)
         del search, splits
 
     progress.stage("fitting all answers")
@@ -64,7 +66,8 @@ def fit_model(
             best = min(best, other, key=lambda solution: solution.curve[-1])
             progress.step(best.curve[-1], count=len(other.curve))
 
-    best = replace(best, model=replace(best.model, chosen_tightness=best.model.tightness))
+    model = replace(best.model, chosen_on=len(answers), chosen_tightness=best.model.tightness)
+    best = replace(best, model=model)
     if trial is None:
         sample = rng.choice(len(answers), min(len(answers), MOST_HELD_OUT), replace=False)
         judge = Judge(membership, answers.take(sample))
@@ -77,15 +80,15 @@ def fit_model(
     return replace(best, model=judge.calibrated(best.model, trial.gaps, growth))
 
 
-def _chosen(trial: Trial) -> Settings:
-    model = trial.model
-    return replace(
-        trial.settings,
-        alpha=model.alpha,
-        pooling=model.pooling,
-        trust=model.trust,
-        weight_penalty=model.weight_penalty,
-    )
+def _outgrown(model: Model, problem: Problem, n_answers: int) -> bool:
+    """Whether ``model`` was chosen on too few answers to build on, and there are now many more.
+
+    Such a start may have the wrong pooling, or be collapsed, which no later run would undo.
+    """
+    n_known = int(model.known.sum())
+    few = model.chosen_on < 2 * n_known * model.dim * np.log(n_known)
+    loses_no_item = model.known[problem.items].sum() == n_known
+    return bool(few and n_answers > 2 * model.chosen_on and loses_no_item)
 
 
 def _run(

@@ -161,8 +161,8 @@ class Model:
         Items that lie where their features say, because no answer touched them.
     weight_penalty : float
         The penalty on the squares of ``log_weight``.
-    chosen_tightness : float
-        The ``tightness`` at the end of the last fit that was not a warm start.
+    chosen_on, chosen_tightness : int and float
+        The number of answers, and the ``tightness``, of the last fit from nothing.
     temperature, floor : float
         ``P(J is closer) = floor + (1 - 2 * floor) * sigmoid((D_IK - D_IJ) / temperature)``.
     """
@@ -183,6 +183,7 @@ class Model:
     trust: float = 0.0
     placed: Array | None = None
     weight_penalty: float = 0.0
+    chosen_on: int = 0
     chosen_tightness: float = 0.0
     temperature: float = 1.0
     floor: float = 0.0

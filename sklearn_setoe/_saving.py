@@ -30,7 +30,7 @@ _SCALARS = (
         "alpha",
         "trust",
         "weight_penalty",
-        "chosen_tightness",
+        "chosen_on", "chosen_tightness",
         "temperature",
         "floor",
     ),

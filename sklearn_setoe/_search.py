@@ -19,14 +19,16 @@ from ._training import Settings, Trainer
 _TRIAL_ITER = 40
 # Factors on the first value of alpha and of the item weights' penalty, and values of trust.
 _STRONGER, _WEAKER = (3.0, 10.0, 30.0, 100.0, 300.0, 1000.0), (1e-1, 1e-2, 1e-3, 1e-4)
-_STIFFER, _LOOSER = (10.0, 100.0, 1e4), (1e-1, 1e-2)
+_LOOSER = (1e-1, 1e-2, 1e-3)
 _MORE_TRUST, _LESS_TRUST = (0.9, 0.99), (0.1, 0.01)
 
 # Known sets hardly care about near ties, but new sets do better with the stronger
 # penalties and the mean. The others must win by this share of the held-out loss.
 _WEAKER_MUST_WIN_BY = 0.002
 _SUM_MUST_WIN_BY = 0.05
-_LOOSER_MUST_WIN_BY = 0.02
+_LOOSER_MUST_WIN_BY = 0.05
+# Item weights start nearly fixed: free from the first step, they take the spread's place.
+_FREE_WEIGHTS, _FREE_MUST_WIN_BY = 1.0, 0.2
 # A fit to targets feeds its centroids to the next step of a pipeline. A spread that
 # wins narrowly takes with it what they would have said.
 _SPREAD_MUST_WIN_BY = 0.5
@@ -81,18 +83,28 @@ class Search:
         best = self._choose_kind(settings, prefer_centroids)
         if settings.alpha is None:
             up, down = (np.multiply(best.model.alpha, by) for by in (_STRONGER, _WEAKER))
-            ties = 0.0 if self._problem.has_spread else None
+            ties = self._problem.has_spread
             best = self._walk(best, "alpha", up, down, ties, _WEAKER_MUST_WIN_BY)
         if settings.prior:
-            best = self._walk(best, "trust", _MORE_TRUST, _LESS_TRUST, None, 0.0)
+            best = self._walk(best, "trust", _MORE_TRUST, _LESS_TRUST, False, 0.0)
         if settings.learn_weights:
-            up, down = (np.multiply(best.model.weight_penalty, by) for by in (_STIFFER, _LOOSER))
-            margin = _LOOSER_MUST_WIN_BY
-            best = self._walk(best, "weight_penalty", up, down, margin, margin)
+            down = np.multiply(best.model.weight_penalty, _LOOSER)
+            best = self._walk(best, "weight_penalty", (), down, False, _LOOSER_MUST_WIN_BY)
         return best
 
+    def chosen(self, trial: Trial) -> Settings:
+        """Return the settings with which a new start would fit as ``trial`` did."""
+        model = trial.model
+        return replace(
+            trial.settings,
+            alpha=model.alpha,
+            pooling=model.pooling,
+            trust=model.trust,
+            weight_penalty=model.weight_penalty / (self._problem.mean_weight * self._redundancy),
+        )
+
     def _choose_kind(self, settings: Settings, prefer_centroids: bool) -> Trial:
-        """Choose the pooling, whether the spread counts, and the start."""
+        """Choose the pooling, whether the spread and weights count, and the start."""
         spread_in_doubt = prefer_centroids and self._trainer(settings).learns_spread
         plain = replace(settings, spread_weight=0.0) if spread_in_doubt else settings
         best = self._first_trial(plain, settings.pooling or "mean")
@@ -106,6 +118,11 @@ class Search:
             with_spread = self._first_trial(settings, settings.pooling or "mean")
             if with_spread.beats(best, _SPREAD_MUST_WIN_BY):
                 best = with_spread
+        if settings.learn_weights:
+            loose = replace(best.settings, weight_penalty=_FREE_WEIGHTS)
+            free = self._first_trial(loose, settings.pooling or "mean")
+            if free.beats(best, _FREE_MUST_WIN_BY):
+                best = free
         widens = self._trainer(best.settings).learns_spread and settings.solver.name == "lbfgs"
         if widens and best.model.spread_weight > _LARGE_SPREAD:
             wide = self._first_trial(replace(best.settings, wide_start=True), best.model.pooling)
@@ -137,13 +154,10 @@ class Search:
         name: str,
         up: Iterable[float],
         down: Iterable[float],
-        up_may_lose: float | None,
+        ties_go_up: bool,
         down_must_win: float,
     ) -> Trial:
-        """Raise a value while that costs nothing, or else lower it while it pays.
-
-        A step up may lose a share ``up_may_lose`` beside the noise; with None it must win.
-        """
+        """Raise a value while that costs nothing, or else lower it while it pays."""
 
         def step(last: Trial, value: float) -> Trial:
             self._progress.stage(f"trying {name}={value:.3g}")
@@ -153,9 +167,7 @@ class Search:
         chosen = lowest = middle
         for value in up:
             trial = step(chosen, value)
-            if trial.loss >= lowest.loss and (
-                up_may_lose is None or lowest.beats(trial, up_may_lose)
-            ):
+            if lowest.beats(trial) if ties_go_up else trial.loss >= lowest.loss:
                 break
             chosen, lowest = trial, min(lowest, trial, key=lambda t: t.loss)
         if chosen is middle:

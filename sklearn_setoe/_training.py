@@ -13,8 +13,7 @@ from ._records import Model, Solution, Solver, slices
 # Paths of penalties start in the middle: a start at a strong one collapses.
 _MIDDLE_ALPHA = 0.1
 _MIDDLE_FOR_SETS = 0.03  # at more, a small study of choices loses its spread for good
-_MIDDLE_WEIGHT_PENALTY = 1.0
-_LEAST_TIGHTNESS, _EXCESS, _MOST_RELAXATIONS = 0.5, 1.5, 4
+_LEAST_TIGHTNESS, _EXCESS, _MOST_RELAXATIONS = 0.35, 1.5, 4
 _EXTRA_DIMS = 2
 _STAGE_ITER = 20
 _WIDE_EXTRA_DIMS, _WIDE_ITER = 6, 40
@@ -47,7 +46,7 @@ class Settings:
     # Only the search changes these.
     wide_start: bool = False
     trust: float = 0.5
-    weight_penalty: float | None = None
+    weight_penalty: float = 100.0  # for answers that weigh 1
 
 
 @dataclass(frozen=True)
@@ -109,16 +108,15 @@ class Trainer:
         model = self._complete(model)
         return self.improve(model, _STAGE_ITER, hold_spread=True) if self.learns_spread else model
 
-    def go_on(self, previous: Model) -> Solution:
-        """Converge from ``previous``. An "auto" penalty gives way as answers spread the items.
+    def go_on(self, model: Model) -> Solution:
+        """Converge from a resumed model. An "auto" penalty gives way as answers spread the items.
 
         Otherwise the one that suited the first few answers would hold back all later ones.
         """
-        model = self._resumed(previous)
         if self.settings.alpha is not None:
             return self.converge(model)
-        limit = max(previous.chosen_tightness, _LEAST_TIGHTNESS)
-        excess = max(1.0, previous.tightness / limit)
+        limit = max(model.chosen_tightness, _LEAST_TIGHTNESS)
+        excess = max(1.0, model.tightness / limit)
         for _ in range(_MOST_RELAXATIONS):
             solution = self.converge(replace(model, alpha=model.alpha / excess))
             model = solution.model
@@ -127,7 +125,7 @@ class Trainer:
                 break
         return solution
 
-    def _resumed(self, previous: Model) -> Model:
+    def resumed(self, previous: Model) -> Model:
         """Return ``previous`` under the present settings, with room for new items."""
         settings = self.settings
         widths = (len(v) for k, v in previous.extra.items() if k.endswith(".b1"))
@@ -162,14 +160,12 @@ class Trainer:
         """Return a model of zeros, with each penalty as given or in the middle of its path."""
         settings, problem = self.settings, self.problem
         unit = problem.mean_weight * redundancy
-        alpha, weight_penalty = settings.alpha, settings.weight_penalty
+        alpha = settings.alpha
         if alpha is None:
             middle = _MIDDLE_FOR_SETS if self.learns_spread and redundancy == 1 else _MIDDLE_ALPHA
             # Among sets of this size, the sum then starts as the very same model as the mean.
             size = float(problem.totals.mean()) if pooling == "sum" else 1.0
             alpha = middle * size**2 * unit
-        if weight_penalty is None:
-            weight_penalty = _MIDDLE_WEIGHT_PENALTY * unit * settings.learn_weights
         return Model(
             embedding=np.zeros((self.problem.n_items, settings.dim)),
             known=np.zeros(self.problem.n_items, dtype=bool),
@@ -184,7 +180,7 @@ class Trainer:
             variance=settings.variance,
             prior=settings.prior,
             trust=settings.trust if settings.prior else 0.0,
-            weight_penalty=weight_penalty,
+            weight_penalty=settings.weight_penalty * unit * settings.learn_weights,
         )
 
     def _complete(self, model: Model) -> Model:

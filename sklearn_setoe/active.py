@@ -21,7 +21,7 @@ __all__ = ["select_triplets"]
 MAX_QUESTIONS = 100_000
 _DRAWS, _EXACT_UP_TO = 128, 256
 _GROUP = 100  # questions that are picked from one shortlist
-_DRAWN, _SHORTLISTED = 500, 8  # candidates for each question
+_DRAWN, _SHORTLISTED = 200, 8  # candidates for each question
 _MOST_REFRESHES = 5
 
 
