@@ -98,15 +98,20 @@ class Trainer:
         """Return a new model: random for mini-batches, and for L-BFGS untangled.
 
         A learned spread weight is held at 1 meanwhile: left free, it runs to 0 or
-        far up before the spreads mean anything.
+        far up before the spreads mean anything. A given penalty that is weaker than the
+        middle one comes afterwards too: the items would fly apart while still tangled.
         """
-        model = self._blank(pooling, redundancy)
+        model, given = self._blank(pooling, redundancy), self.settings.alpha
+        if given is not None and (given > model.alpha or self.settings.solver.name != "lbfgs"):
+            model = replace(model, alpha=given)
         if self.learns_spread:
             model = replace(model, spread_weight=1.0)
         if self.settings.solver.name == "lbfgs":
             model = self._untangled(model)
         model = self._complete(model)
-        return self.improve(model, _STAGE_ITER, hold_spread=True) if self.learns_spread else model
+        if self.learns_spread:
+            model = self.improve(model, _STAGE_ITER, hold_spread=True)
+        return model if given is None else replace(model, alpha=given)
 
     def go_on(self, model: Model) -> Solution:
         """Converge from a resumed model. An "auto" penalty gives way as answers spread the items.
@@ -157,15 +162,12 @@ class Trainer:
         )
 
     def _blank(self, pooling: str, redundancy: float) -> Model:
-        """Return a model of zeros, with each penalty as given or in the middle of its path."""
+        """Return a model of zeros, with alpha in the middle of its path."""
         settings, problem = self.settings, self.problem
         unit = problem.mean_weight * redundancy
-        alpha = settings.alpha
-        if alpha is None:
-            middle = _MIDDLE_FOR_SETS if self.learns_spread and redundancy == 1 else _MIDDLE_ALPHA
-            # Among sets of this size, the sum then starts as the very same model as the mean.
-            size = float(problem.totals.mean()) if pooling == "sum" else 1.0
-            alpha = middle * size**2 * unit
+        middle = _MIDDLE_FOR_SETS if self.learns_spread and redundancy == 1 else _MIDDLE_ALPHA
+        # Among sets of this size, the sum then starts as the very same model as the mean.
+        size = float(problem.totals.mean()) if pooling == "sum" else 1.0
         return Model(
             embedding=np.zeros((self.problem.n_items, settings.dim)),
             known=np.zeros(self.problem.n_items, dtype=bool),
@@ -175,7 +177,7 @@ class Trainer:
             loss=settings.loss,
             margin=settings.margin,
             lapse=settings.lapse,
-            alpha=alpha,
+            alpha=middle * size**2 * unit,
             encoder=settings.encoder,
             variance=settings.variance,
             prior=settings.prior,

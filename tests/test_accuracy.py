@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from sklearn.model_selection import train_test_split
 
-from sklearn_setoe import CentroidBaseline, Comparisons, SetOrdinalEmbedding
+from sklearn_setoe import PAPER_PARAMS, CentroidBaseline, Comparisons, SetOrdinalEmbedding
 from sklearn_setoe.datasets import make_set_triplets
 
 
@@ -79,3 +79,21 @@ def test_a_pilot_study_comes_near_its_best_penalty():
         found.append([est.fit(data[:300]).triplet_error(data[300:]) for est in models])
     auto, *fixed = np.mean(found, axis=0)
     assert auto < min(fixed) + 0.005
+
+
+def test_a_weak_given_penalty_does_not_freeze_the_start():
+    data = make_set_triplets(500, 500, 16_000, set_size=1, random_state=0).comparisons
+    est = SetOrdinalEmbedding(alpha=1e-4, random_state=0).fit(data[:6000])
+    assert est.triplet_error(data[6000:]) < 0.1
+
+
+@pytest.mark.parametrize(
+    "params",
+    [{}, {"loss": "hinge"}, {"loss": "student"}, PAPER_PARAMS | {"tol": 0.01}],
+    ids=["logistic", "hinge", "student", "paper"],
+)
+def test_probabilities_are_calibrated_on_human_answers(eggs, params):
+    train, test = train_test_split(eggs.comparisons, train_size=6000, random_state=0)
+    p = SetOrdinalEmbedding(5, random_state=0, **params).fit(train).predict_triplets_proba(test)
+    bins = np.array_split((p - (test.labels == 1))[np.argsort(p)], 10)
+    assert sum(abs(part.sum()) for part in bins) / len(p) <= 0.03

@@ -1,0 +1,135 @@
+"""What the plots draw."""
+
+from itertools import combinations
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+import pytest
+from matplotlib.colors import to_rgba
+from numpy.testing import assert_allclose
+
+from sklearn_setoe import Comparisons, SetOrdinalEmbedding
+from sklearn_setoe.metrics import align
+from sklearn_setoe.plotting import EmbeddingDisplay, error_by_answers, error_by_dim
+
+POINTS = np.array([[0.0, 0], [1, 0], [0, 1]])
+
+
+@pytest.fixture(autouse=True)
+def figures():
+    plt.switch_backend("agg")
+    yield
+    plt.close("all")
+
+
+def test_items_centroids_and_ellipses_are_the_models(toy, fitted):
+    _, ax = plt.subplots()
+    display = EmbeddingDisplay.from_estimator(fitted, toy.sets, ax=ax)
+    means, variances = fitted.transform_distribution(toy.sets)
+    assert display.ax_ is ax
+    assert_allclose(display.items_.get_offsets(), fitted.embedding_)
+    assert_allclose(display.centroids_.get_offsets(), means)
+    assert_allclose(display.ellipses_.get_widths(), 2 * np.sqrt(variances.max(axis=1)))
+    upright = np.isclose(display.ellipses_.get_angles() % 180, 90)
+    assert (upright == (variances[:, 1] > variances[:, 0])).all()
+
+
+def test_a_projection_says_what_it_keeps():
+    items = np.vstack([np.diag([1.0, 3, 2]), -np.diag([1.0, 3, 2]), np.full(3, np.nan)])
+    covariances = np.tile(np.diag([9.0, 1, 4]), (7, 1, 1))
+    display = EmbeddingDisplay(items, item_covariances=covariances).plot()
+    assert display.variance_kept_ == pytest.approx(13 / 14)
+    assert "64%" in display.ax_.get_xlabel()
+    assert_allclose(abs(display.items_.get_offsets()[:3]), [[0, 0], [3, 0], [0, 2]], atol=1e-12)
+    assert_allclose(display.regions_.get_widths(), 2 * 2 * np.sqrt(-2 * np.log(0.1)))
+    display.figure_.canvas.draw()
+
+
+def test_one_dimension_is_spread_by_rank():
+    display = EmbeddingDisplay([[5.0], [1], [3]], means=[[2.0]], variances=[[1.0]]).plot()
+    assert display.items_.get_offsets().tolist() == [[5, 3], [1, 0], [3, 2]]
+
+
+def test_names_never_cover_each_other_and_zooming_shows_more():
+    points = np.random.default_rng(0).normal(size=(150, 2)) ** 3
+    names = [f"ingredient {i}" for i in range(150)]
+    assert len(EmbeddingDisplay(points, item_names=names).plot(max_labels=7).labels_) == 7
+    display = EmbeddingDisplay(points, item_names=names).plot(max_labels=150)
+
+    def shown():
+        display.figure_.canvas.draw()
+        labels = [label for label in display.labels_ if label.get_visible()]
+        boxes = [label.get_window_extent() for label in labels]
+        assert not any(a.fully_overlaps(b) for a, b in combinations(boxes, 2))
+        return {label.get_text() for label in labels}
+
+    before = shown()
+    assert 20 < len(before) < 150
+    display.ax_.set(adjustable="box", xlim=(-1, 1), ylim=(-1, 1))
+    assert shown() - before
+
+
+def test_names_stay_text(tmp_path):
+    names = [r"$5 \or $6", "_hidden", "a_b^c"]
+    display = EmbeddingDisplay(POINTS, item_names=names).plot(item_colors=names)
+    with plt.rc_context({"svg.fonttype": "none"}):
+        display.figure_.savefig(tmp_path / "map.svg")
+    page = (tmp_path / "map.svg").read_text()
+    assert [page.count(f">{name}</text>") for name in names] == [2, 2, 2]
+
+
+@pytest.mark.parametrize(
+    ("given", "colors", "legend"),
+    [
+        ("red", ["red"] * 3, None),
+        (["red", "#00f", (0, 1, 0)], ["red", "blue", "lime"], None),
+        (["m", "k", "m"], ["C1", "C0", "C1"], ["k", "m"]),
+        ([10, 2, 10], ["C1", "C0", "C1"], ["2", "10"]),
+        ({"c": "tea"}, ["0.75", "0.75", "C0"], ["tea"]),
+        (pd.Series(["x", "y", "y"], ["c", "b", "a"]), ["C1", "C1", "C0"], ["x", "y"]),
+        ([0.5, np.nan, 1.5], [plt.get_cmap()(0.0), "0.75", plt.get_cmap()(1.0)], None),
+    ],
+)
+def test_colours(given, colors, legend):
+    display = EmbeddingDisplay(POINTS, item_names=["a", "b", "c"], means=POINTS, set_names="abc")
+    display.plot(item_colors=given)
+    assert_allclose(display.items_.get_facecolors(), list(map(to_rgba, colors)))
+    box = display.ax_.get_legend()
+    assert (box and [text.get_text() for text in box.get_texts()]) == legend
+    assert_allclose(
+        display.plot(set_colors=given).centroids_.get_facecolors(), list(map(to_rgba, colors))
+    )
+
+
+def test_thumbnails_from_arrays_and_files(tmp_path):
+    plt.imsave(tmp_path / "b.png", np.eye(5))
+    display = EmbeddingDisplay(POINTS, item_names=["a", "b", "c"], means=[[2.0, 2]])
+    images = {"b": tmp_path / "b.png", "c": np.ones((10, 20))}
+    display.plot(item_thumbnails=images, set_thumbnails=[np.eye(8)], thumbnail_size=40)
+    found = [(box.xy, box.offsetbox.get_zoom()) for box in display.thumbnails_]
+    assert found == [((2, 2), 5), ((1, 0), 8), ((0, 1), 2)]
+    with pytest.raises(ValueError, match="item_colors has 2 values, but there are 3"):
+        display.plot(item_colors=[1, 2])
+
+
+def test_error_curves_and_their_ceiling(toy):
+    est = SetOrdinalEmbedding(random_state=0)
+    by_dim = error_by_dim(est, toy.comparisons, [1, 2], cv=2)
+    assert by_dim.test_scores[0].min() > by_dim.test_scores[1].max()
+    votes = Comparisons.from_votes(
+        toy.sets, toy.triplets, np.where(toy.labels[:, None] > 0, [3, 1], [1, 3])
+    )
+    by_answers = error_by_answers(est, votes, [50, 900], cv=2)
+    assert by_answers.test_scores[0].min() > by_answers.test_scores[1].max()
+    (ceiling,) = (line for line in by_answers.ax_.lines if line.get_label() == "Noise ceiling")
+    assert ceiling.get_ydata()[0] == pytest.approx(0.25, abs=0.005)
+
+
+def test_align_undoes_a_similarity_by_name(fitted):
+    reference = fitted.to_frame()
+    moved = (3 * reference @ np.array([[0.6, 0.8], [0.8, -0.6]]) + 7)[::-1]
+    assert_allclose(align(moved, reference[:10]).sort_index(), reference, atol=1e-9)
+    assert_allclose(align(moved, fitted, scale=False).std(), 3 * reference.std())
+    with pytest.raises(ValueError, match="share 2 item"):
+        align(moved[:2], fitted)
