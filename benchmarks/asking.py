@@ -48,16 +48,18 @@ def survey(shape: dict, noise: float, seed: int, most: int) -> tuple[float, list
     return at_random.triplet_error(test), errors
 
 
-def savings(most: int = 6000) -> None:
+def savings(most: int = 7000) -> None:
     table = []
     for name, study in STUDIES.items():
         at_random, curves = zip(*(survey(*study, s, most) for s in range(N_SEEDS)), strict=True)
         goal, curve = np.mean(at_random), np.mean(curves, axis=0)
         counts = FIRST + ROUND * np.arange(len(curve))
-        needed = counts[curve <= goal][0] if curve.min() <= goal else np.inf
+        needed = counts[curve <= goal].min(initial=most + ROUND)
         at = [f"{curve[counts == n][0]:.4f}" for n in (2000, 4000)]
-        table.append([name, f"{goal:.4f}", *at, f"{needed:,}", f"{RANDOM / needed:.1f}"])
-    show(["Study", "16,000 random", "2,000 chosen", "4,000", "Needed", "Times fewer"], table)
+        table.append(
+            [name, f"{goal:.4f}", *at, f"{needed:,}" if needed <= most else f"over {most:,}"]
+        )
+    show(["Study", "16,000 random", "2,000 chosen", "4,000", "Needed"], table)
 
 
 def speed() -> None:
@@ -68,13 +70,13 @@ def speed() -> None:
         most = data.comparisons[: size - n_items]
         est = SetOrdinalEmbedding(warm_start=True, random_state=0).fit(most)
         seconds = [
-            timed(select_triplets, est, most, 1000)[1],
-            timed(item_covariances, est, most)[1],
             timed(est.fit, data.comparisons)[1],
             timed(SetOrdinalEmbedding(random_state=0).fit, data.comparisons)[1],
+            timed(select_triplets, est, data.comparisons, 1000)[1],
+            timed(item_covariances, est, data.comparisons)[1],
         ]
-        table.append([f"{n_items:,}", *(f"{s:.2f}" for s in seconds)])
-    show(["Items", "Choose 1,000", "Covariances", "Warm refit", "New fit"], table)
+        table.append([f"{n_items:,}", *(f"{s:.2g}" for s in seconds)])
+    show(["Items", "Warm refit", "New fit", "Choose 1,000", "Covariances"], table)
 
 
 def coverage() -> None:

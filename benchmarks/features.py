@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.isotonic import IsotonicRegression
 
 from sklearn_setoe import Comparisons, SetOrdinalEmbedding, SetOrdinalEmbeddingCV, datasets
 
@@ -76,18 +77,26 @@ def descriptors(smiles: list[str]) -> pd.DataFrame:
     return pd.DataFrame(rows, index=smiles).rank(pct=True).fillna(0.5)
 
 
-def odour(seed: int, features: bool, grid: Any = None, **params: Any) -> float:
+def odour_folds(seed: int, features: bool, grid: Any = None, **params: Any) -> np.ndarray:
+    """Return Pearson's r of the distances, and of the ratings that they predict."""
     data, found = datasets.fetch_odour(), []
     given = descriptors(sorted({m for s in data.sets for m in s})) if features else None
     for fold in range(5):
         test = data.fold == fold
         est = SetOrdinalEmbedding(16, random_state=seed, **params)
         if grid:
-            est = SetOrdinalEmbeddingCV(grid, estimator=est, selection="best", random_state=seed)
+            est = SetOrdinalEmbeddingCV(
+                grid, estimator=est, cv=3, selection="best", random_state=seed
+            )
         est.fit(data.comparisons[~test], item_features=given)
-        predicted = est.pairwise_distances(data.sets)[tuple(data.pairs[test].T)]
-        found.append(np.corrcoef(predicted, data.distances[test])[0, 1])
-    return float(np.mean(found))
+        apart = est.pairwise_distances(data.sets)[tuple(data.pairs.T)]
+        scale = IsotonicRegression(out_of_bounds="clip").fit(apart[~test], data.distances[~test])
+        found.append(np.corrcoef([data.distances[test], apart[test], scale.predict(apart[test])]))
+    return np.mean(found, axis=0)[0, 1:]
+
+
+def odour(seed: int, features: bool, **params: Any) -> float:
+    return float(odour_folds(seed, features, **params)[0])
 
 
 def mean_of(work: Callable[..., float], *args: Any, **params: Any) -> str:
@@ -116,8 +125,13 @@ def accuracy() -> None:
 def odour_record() -> None:
     """With dim and alpha chosen by cross-validation inside each training fold."""
     grid = {"dim": [16, 64], "alpha": [0.3, 1, 3]}
-    found = [odour(seed, True, grid, learn_weights=True, pooling="mean") for seed in range(3)]
-    show(["odour, searched: mean", "Seeds"], [[f"{np.mean(found):.4f}", str(np.round(found, 4))]])
+    params = {"learn_weights": True, "pooling": "mean"}
+    found = np.array([odour_folds(seed, True, grid, **params) for seed in range(N_SEEDS)])
+    rows = [
+        [name, f"{r.mean():.3f}", f"{r.min():.3f} to {r.max():.3f}"]
+        for name, r in zip(["Distances", "Predicted ratings"], found.T, strict=True)
+    ]
+    show(["odour, Pearson r", "Mean", "Range"], rows)
 
 
 def calibration_error(name: str, loss: str, seed: int) -> float:

@@ -1,7 +1,9 @@
 """A million items and 100 million noisy triplets with labels, read from a memory map."""
 
 import argparse
+import signal
 import tempfile
+import time
 from pathlib import Path
 
 import numpy as np
@@ -31,13 +33,22 @@ def fit(folder: Path, device: str) -> list[str]:
     rows, rest = np.load(folder / "rows.npy", mmap_mode="r"), np.load(folder / "rest.npz")
     labels = rest["labels"]
     est = SetOrdinalEmbedding(device=device, random_state=0)
+    heard = [time.perf_counter()]  # Python handles this signal when it would handle Ctrl-C
+    signal.signal(signal.SIGALRM, lambda *_: heard.append(time.perf_counter()))
+    signal.setitimer(signal.ITIMER_REAL, 0.05, 0.05)
     _, seconds = timed(est.fit, None, rows[PART:], labels[PART:])
+    signal.setitimer(signal.ITIMER_REAL, 0)
     peak = megabytes("VmHWM") * 2**20 / 1e9
     errors = (
         metrics.triplet_error(points, rows[:PART], labels[:PART])
         for points in (est.embedding_, rest["truth"])
     )
-    return [f"{seconds:.0f}", f"{peak:.1f}", *(f"{error:.4f}" for error in errors)]
+    return [
+        f"{seconds:.0f}",
+        f"{peak:.1f}",
+        f"{np.diff(heard).max():.2f}",
+        *(f"{error:.4f}" for error in errors),
+    ]
 
 
 def main() -> None:
@@ -48,7 +59,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         in_fresh_process(simulate, Path(name), 10_000 * args.millions, args.millions)
         row = in_fresh_process(fit, Path(name), args.device)
-    show(["Seconds", "Peak gigabytes", "Held-out error", "Error of the true positions"], [row])
+    show(["Seconds", "Peak GB", "Longest wait for Ctrl-C", "Our error", "The truth's"], [row])
 
 
 if __name__ == "__main__":

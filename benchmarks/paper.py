@@ -3,8 +3,10 @@
 import argparse
 import warnings
 from collections.abc import Iterator
+from contextlib import ExitStack
 from itertools import combinations
 from typing import Any
+from unittest import mock
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
@@ -33,7 +35,9 @@ def fitted(name: str, *data: Any, dim: int = 2, epochs: int | None = None) -> tu
     """Return a fitted model and its seconds. ``epochs`` cuts the paper's recipe short."""
     est = (CentroidBaseline if name == "CentroidBaseline" else SetOrdinalEmbedding)(dim)
     est.set_params(random_state=0, **(PAPER_PARAMS if name == "PAPER_PARAMS" else {}))
-    with warnings.catch_warnings():
+    with warnings.catch_warnings(), ExitStack() as stack:
+        if name == "PAPER_PARAMS":  # the trial that calibrates probabilities is not the paper's
+            stack.enter_context(mock.patch("sklearn_setoe._fitting.hold_out", return_value=[]))
         if name == "PAPER_PARAMS" and epochs:
             warnings.simplefilter("ignore", ConvergenceWarning)
             est.set_params(max_iter=epochs)

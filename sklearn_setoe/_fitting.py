@@ -72,11 +72,13 @@ def fit_model(
         sample = rng.choice(len(answers), min(len(answers), MOST_HELD_OUT), replace=False)
         judge = Judge(membership, answers.take(sample))
         return replace(best, model=judge.calibrated(best.model, judge.gaps(best.model)))
-    # The last run, on more answers, has spread the items further than the trial did.
-    n_items = len(best.model.known)
-    as_copies = best.model.only(np.arange(len(trial.model.known)) % n_items)
-    before, after = (np.abs(gaps).mean() for gaps in (trial.gaps, judge.gaps(as_copies)))
-    growth = after / before if before and after else 1.0
+    growth = 1.0
+    if plain or settings.loss == "hinge":
+        # The last run has widened the gaps. Under a converged likelihood that is all evidence;
+        # here, about half of it is only scale.
+        as_copies = best.model.only(np.arange(len(trial.model.known)) % len(best.model.known))
+        before, after = (np.abs(gaps).mean() for gaps in (trial.gaps, judge.gaps(as_copies)))
+        growth = float(np.sqrt(after / before)) if before and after else 1.0
     return replace(best, model=judge.calibrated(best.model, trial.gaps, growth))
 
 

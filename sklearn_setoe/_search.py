@@ -167,9 +167,10 @@ class Search:
         chosen = lowest = middle
         for value in up:
             trial = step(chosen, value)
-            if lowest.beats(trial) if ties_go_up else trial.loss >= lowest.loss:
+            if lowest.beats(trial):
                 break
             chosen, lowest = trial, min(lowest, trial, key=lambda t: t.loss)
+        chosen = chosen if ties_go_up else lowest
         if chosen is middle:
             for value in down:
                 trial = step(chosen, value)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ._backend import Problem
+from ._backend import LOSSES, Problem
 from ._initial import initialised
 from ._records import Model, Solution, Solver, slices
 
@@ -177,7 +177,7 @@ class Trainer:
             loss=settings.loss,
             margin=settings.margin,
             lapse=settings.lapse,
-            alpha=middle * size**2 * unit,
+            alpha=middle * LOSSES[settings.loss].usual_alpha * size**2 * unit,
             encoder=settings.encoder,
             variance=settings.variance,
             prior=settings.prior,

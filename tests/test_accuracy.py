@@ -81,6 +81,11 @@ def test_a_pilot_study_comes_near_its_best_penalty():
     assert auto < min(fixed) + 0.005
 
 
+def test_the_hinge_finds_the_strong_penalty_that_human_answers_need(eggs):
+    train, test = train_test_split(eggs.comparisons, train_size=6000, random_state=0)
+    assert SetOrdinalEmbedding(5, loss="hinge", random_state=0).fit(train).score(test) > 0.8
+
+
 def test_a_weak_given_penalty_does_not_freeze_the_start():
     data = make_set_triplets(500, 500, 16_000, set_size=1, random_state=0).comparisons
     est = SetOrdinalEmbedding(alpha=1e-4, random_state=0).fit(data[:6000])
@@ -95,5 +100,6 @@ def test_a_weak_given_penalty_does_not_freeze_the_start():
 def test_probabilities_are_calibrated_on_human_answers(eggs, params):
     train, test = train_test_split(eggs.comparisons, train_size=6000, random_state=0)
     p = SetOrdinalEmbedding(5, random_state=0, **params).fit(train).predict_triplets_proba(test)
-    bins = np.array_split((p - (test.labels == 1))[np.argsort(p)], 10)
+    confidence, right = np.maximum(p, 1 - p), (p > 0.5) == (test.labels == 1)
+    bins = np.array_split((confidence - right)[np.argsort(confidence)], 10)
     assert sum(abs(part.sum()) for part in bins) / len(p) <= 0.03

@@ -28,6 +28,7 @@ class Loss(NamedTuple):
     link: Callable[[Tensor, float], tuple[Tensor, Tensor]]
     default_margin: float = 0.0
     default_lapse: float = 0.0
+    usual_alpha: float = 1.0  # beside that of the logistic loss
     evidence: Callable[[Tensor, int], Tensor] = lambda distance, dim: distance
 
 
@@ -66,6 +67,6 @@ def _hinge(z: Tensor, lapse: float) -> tuple[Tensor, Tensor]:
 
 LOSSES = {
     "logistic": Loss(_distance, _logistic, default_lapse=0.15),
-    "hinge": Loss(_squared_distance, _hinge, default_margin=1.0),
+    "hinge": Loss(_squared_distance, _hinge, default_margin=1.0, usual_alpha=30.0),
     "student": Loss(_student, _logistic, evidence=lambda d, dim: _student(d.square_(), dim)[0]),
 }

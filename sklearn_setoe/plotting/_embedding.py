@@ -14,6 +14,7 @@ from .._parameters import whole
 from .._records import Array
 
 _LEGEND_ENTRIES = 20
+_BACKING = {"facecolor": "white", "alpha": 0.6, "linewidth": 0, "pad": 0.5}  # of a name
 
 
 class EmbeddingDisplay:
@@ -212,7 +213,7 @@ class EmbeddingDisplay:
                 label = ax.annotate(
                     str(name), place, (4, 0), textcoords="offset points", **AS_TYPED
                 )
-                label.set(size=8, zorder=6, in_layout=False, **font)
+                label.set(size=8, zorder=6, in_layout=False, bbox=_BACKING, **font)
                 self.labels_.append(label)
             images = _each(images, names, len(places), f"{kind}_thumbnails")
             for place, image in [] if images is None else zip(places, images, strict=True):

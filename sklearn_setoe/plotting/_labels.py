@@ -40,7 +40,7 @@ class LabelPlacer(Artist):
             for offset, horizontal, vertical in _PLACES:
                 label.xyann = offset
                 label.set(ha=horizontal, va=vertical)
-                box = np.asarray(label.get_window_extent(renderer).extents)
+                box = np.asarray(label.get_window_extent(renderer).padded(2).extents)
                 inside = (box[:2] >= frame[:2]).all() and (box[2:] <= frame[2:]).all()
                 covers = (box[:2] < taken[:, 2:]) & (box[2:] > taken[:, :2])
                 if inside and not covers.all(axis=1).any():
