@@ -20,7 +20,8 @@ autodoc_default_options = {
     "members": True,
     "inherited-members": "BaseEstimator",
     # scikit-learn's own methods, whose docstrings link into its manual.
-    "exclude-members": "set_output,get_metadata_routing,set_fit_request,set_score_request",
+    "exclude-members": "set_output,get_metadata_routing,set_fit_request,set_score_request,"
+    "set_transform_request,set_split_request",
 }
 autodoc_typehints = "none"
 numpydoc_show_class_members = False
@@ -33,6 +34,6 @@ sphinx_gallery_conf = {
 }
 html_theme = "pydata_sphinx_theme"
 html_title = project
-html_sidebars = {"*": []}
+html_sidebars = {page: [] for page in ("index", "install", "benchmarks", "paper", "changelog")}
 html_show_sourcelink = False
 html_theme_options = {"header_links_before_dropdown": 8}

@@ -103,8 +103,7 @@ class SetOrdinalEmbedding(BaseSetEmbedding):
         of Torch's threads.
     warm_start : bool, default=False
         Go on from the last fit, with no search. Items are matched by name and new ones
-        appended. What "auto" chose is kept, except that ``alpha`` gives way as more
-        answers spread the items.
+        appended. What "auto" chose is kept, with the exceptions in :doc:`/model`.
     random_state : int, RandomState or None, default=None
         Seed of the start, the held-out split and triplets drawn from targets.
     verbose : int, default=0
@@ -137,6 +136,7 @@ class SetOrdinalEmbedding(BaseSetEmbedding):
 
     See Also
     --------
+    SetOrdinalEmbeddingCV : Chooses ``dim`` and other parameters.
     CentroidBaseline : The same model without ``sigma``.
     Comparisons : Sets and answers in one object, for splitters and searches.
 

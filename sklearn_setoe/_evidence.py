@@ -8,8 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from ._backend import Posterior
-from ._backend.inference import usable_part
+from ._backend import Posterior, usable_part
 from ._input.comparisons import Comparisons
 from ._methods import fitted_model
 from ._records import Array, Model

@@ -61,9 +61,9 @@ class SetModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator)
         ndarray of shape (n_sets, dim) or (n_sets, 2 * dim)
             Each set's ``mu``, or with ``output="gaussian"`` its ``[mu, sigma]``.
         """
-        self = self._given(item_features)
-        (membership,) = self._match(self._read(X))
-        return describe_sets(self._fitted.model, membership, spread=self._outputs_spread())
+        est = self._given(item_features)
+        (membership,) = est._match(est._read(X))
+        return describe_sets(est._fitted.model, membership, spread=est._outputs_spread())
 
     def transform_distribution(self, X: Any, *, item_features: Any = None) -> tuple[Array, Array]:
         """Describe each set as a diagonal Gaussian.
@@ -83,9 +83,9 @@ class SetModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator)
             The variances that the model's distance uses, after ``spread_weight``
             and ``C``. Zero for a model of centroids alone.
         """
-        self = self._given(item_features)
-        (membership,) = self._match(self._read(X))
-        mu, sigma = np.hsplit(describe_sets(self._fitted.model, membership, spread=True), 2)
+        est = self._given(item_features)
+        (membership,) = est._match(est._read(X))
+        mu, sigma = np.hsplit(describe_sets(est._fitted.model, membership, spread=True), 2)
         return mu, np.square(sigma)
 
     def pairwise_distances(self, X: Any, other: Any = None, *, item_features: Any = None) -> Array:
@@ -105,16 +105,16 @@ class SetModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator)
         ndarray of shape (n_sets, n_other_sets)
             Distances, not squared.
         """
-        self = self._given(item_features)
-        read = [self._read(X)] + ([] if other is None else [self._read(other)])
+        est = self._given(item_features)
+        read = [est._read(X)] + ([] if other is None else [est._read(other)])
         check_size(
             len(read[0]) * len(read[-1]),
             MAX_DISTANCES,
             "distances",
             "Pass X in parts, or search for neighbours in transform(X) with output='gaussian'.",
         )
-        spread = self._fitted.model.has_spread
-        tables = [describe_sets(self._fitted.model, m, spread=spread) for m in self._match(*read)]
+        spread = est._fitted.model.has_spread
+        tables = [describe_sets(est._fitted.model, m, spread=spread) for m in est._match(*read)]
         return np.asarray(cdist(tables[0], tables[-1]))
 
     def predict_triplets(self, X: Any, triplets: Any = None, *, item_features: Any = None) -> Array:
@@ -187,14 +187,14 @@ class SetModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator)
         float
             From 0 to 1. Guessing gives 0.5.
         """
-        self = self._given(item_features)
+        est = self._given(item_features)
         sets, said = read_call(
             X,
             y,
             labels,
             comparisons,
-            read=self._read,
-            target_type=self._fitted.target_type or self._parameter("target_type", "auto"),
+            read=est._read,
+            target_type=est._fitted.target_type or est._parameter("target_type", "auto"),
         )
         if isinstance(said, Comparisons):
             answers = said._answers(ties=False, sample_weight=sample_weight)
@@ -203,7 +203,7 @@ class SetModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator)
             if sample_weight is not None:
                 each = read_weights(sample_weight, "sample_weight", len(sets), "set")
                 answers = Answers(answers.rows, each[answers.rows].prod(axis=1)).counted()
-        return answers.error(self._gaps(sets, answers.rows))
+        return answers.error(est._gaps(sets, answers.rows))
 
     def score(
         self,

@@ -7,14 +7,13 @@ from typing import Any
 import numpy as np
 
 from ._backend import Posterior
+from ._candidates import Pool
 from ._evidence import read_evidence
 from ._input.comparisons import Comparisons
-from ._input.keys import pair_keys, set_keys
-from ._input.targets import random_triplets
-from ._input.triplets import read_triplets
+from ._input.keys import set_keys
 from ._limits import MAX_PARAMETERS, check_size
 from ._parameters import local_generator, whole
-from ._records import Answers, Array, flipped, slices
+from ._records import Answers, Array, slices
 
 __all__ = ["select_triplets"]
 
@@ -73,7 +72,7 @@ def select_triplets(
     n_sets, width = posterior.features.shape
     numbers = max(posterior.jacobian.shape) * _DRAWS
     check_size(numbers, 4 * MAX_PARAMETERS, "numbers to choose from", "Pass fewer sets.")
-    pool = _Pool(set_keys(membership), np.diff(membership.indptr) > 0, candidates, int(n), rng)
+    pool = Pool(set_keys(membership), np.diff(membership.indptr) > 0, candidates, int(n), rng)
     untouched = pool.untouched(evidence.times_asked > 0)
 
     groups = [len(range(n)[span]) for span in slices(n, _GROUP)]
@@ -90,69 +89,6 @@ def select_triplets(
     return np.concatenate(chosen).astype(np.int64)
 
 
-class _Pool:
-    """The questions that may still be chosen. Sets with the same members count as one."""
-
-    def __init__(
-        self, keys: Array, filled: Array, candidates: Any, n: int, rng: np.random.Generator
-    ) -> None:
-        self._keys, self._rng, self._taken = keys, rng, np.empty(0, dtype=np.uint64)
-        _, first, self._twin = np.unique(keys, return_index=True, return_inverse=True)
-        self._twin = first[self._twin]
-        self._sets = sets = np.sort(first[filled[first]])
-        self._listed: Array | None = None
-        if candidates is not None:
-            self._listed = read_triplets(candidates, len(keys))
-            if self._listed.shape[1] != 3:
-                raise ValueError("candidates must have shape (n_candidates, 3).")
-        elif len(sets) ** 3 < 8 * n + 2 * _GROUP * _DRAWN:
-            i, j, k = np.indices((len(sets),) * 3).reshape(3, -1)
-            rows = sets[np.column_stack([i, j, k])[(j < k) & (i != j) & (i != k)]]
-            self._listed = flipped(rows, rng.random(len(rows)) < 0.5)
-        if self._listed is not None:
-            self._listed = self.fresh(self._listed)
-            if len(self._listed) < n:
-                raise ValueError(
-                    f"n is {n}, but there are only {len(self._listed)} different questions."
-                )
-
-    def untouched(self, asked: Array) -> Array:
-        """Mark the sets that could be asked about and were not, nor any equal set."""
-        marks = np.zeros(len(asked), dtype=bool)
-        marks[self._sets if self._listed is None else self._listed] = True
-        return np.asarray(marks & ~np.isin(self._twin, self._twin[asked]))
-
-    def draw(self, size: int, untouched: Array) -> Array:
-        """Draw about ``size`` questions, among them some about ``untouched`` sets."""
-        rng, listed = self._rng, self._listed
-        if listed is None:
-            anchors = rng.integers(len(self._sets), size=size)
-            if len(new := np.flatnonzero(untouched[self._sets])):
-                anchors[::4] = rng.choice(new, len(anchors[::4]))
-            return np.asarray(self._sets[random_triplets(anchors, len(self._sets), rng)])
-        keep = rng.random(len(listed)) < size / len(listed)
-        if untouched.any():
-            about = np.flatnonzero(untouched[listed].any(axis=1))
-            keep[rng.permutation(about)[:size]] = True
-        return np.asarray(listed[keep])
-
-    def fresh(self, rows: Array) -> Array:
-        return np.asarray(rows[self.first_fresh(rows)])
-
-    def first_fresh(self, rows: Array) -> Array:
-        """Return where each question that is not yet taken first appears."""
-        keys, first = np.unique(self._key(rows), return_index=True)
-        return np.sort(first[~np.isin(keys, self._taken)])
-
-    def take(self, rows: Array) -> None:
-        self._taken = np.concatenate([self._taken, self._key(rows)])
-        if self._listed is not None:
-            self._listed = self._listed[~np.isin(self._key(self._listed), self._key(rows))]
-
-    def _key(self, rows: Array) -> Array:
-        return np.asarray(np.add(*pair_keys(self._keys, rows)))
-
-
 def _gain(posterior: Posterior, logits: Array, variances: Array) -> Array:
     """An answer cuts any variance by about this times its squared covariance with the logit."""
     damping = 1 + np.pi / 8 * variances
@@ -160,7 +96,7 @@ def _gain(posterior: Posterior, logits: Array, variances: Array) -> Array:
 
 
 def _pick(
-    posterior: Posterior, moves: Array, drawn: Array, size: int, pool: _Pool, untouched: Array
+    posterior: Posterior, moves: Array, drawn: Array, size: int, pool: Pool, untouched: Array
 ) -> tuple[Array, Array]:
     """Pick ``size`` of the ``drawn`` questions; update ``moves`` and ``untouched`` for them."""
     (near, to_j), (far, to_k) = (posterior.pairs(drawn[:, 0], drawn[:, c]) for c in (1, 2))

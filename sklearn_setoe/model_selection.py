@@ -45,7 +45,7 @@ class QuestionKFold(_UnitKFold):
 
     Questions that show the same sets stay together, whatever their order or answer, and
     so do repeated ratings of a pair. Among triplets without question ids, a run of rows
-    with one anchor counts as a question. See :doc:`/choosing`.
+    with one anchor counts as a question. See :doc:`/pitfalls`.
 
     Parameters
     ----------
@@ -86,7 +86,7 @@ class SetKFold(_UnitKFold):
 
     Each fold trains on the questions that show none of its sets, and tests on all the
     others. Sets with the same members count as one. With five folds, half of the triplets
-    are left to train on, but few grids: pass those as bare triplets. See :doc:`/choosing`.
+    are left to train on, but few grids: pass those as bare triplets. See :doc:`/pitfalls`.
 
     Parameters
     ----------

@@ -4,7 +4,7 @@ NumPy records go in and come out. Nothing here knows of scikit-learn.
 """
 
 from .gaussians import VARIANCES
-from .inference import describe_sets, distance_gaps, placed_by_features, table_gaps
+from .inference import describe_sets, distance_gaps, placed_by_features, table_gaps, usable_part
 from .laplace import Posterior
 from .losses import LOSSES
 from .problem import Problem
@@ -22,4 +22,5 @@ __all__ = [
     "placed_by_features",
     "resolve_device",
     "table_gaps",
+    "usable_part",
 ]

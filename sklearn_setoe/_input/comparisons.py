@@ -34,7 +34,7 @@ class Comparisons(Constructors):
         The sets, in any form of :ref:`sets`. None makes each item its own set.
     triplets : array-like of shape (n_triplets, 3) or (n_triplets, 4)
         Rows (I, J, K) of row numbers of ``sets``. Rows (I, J, K, L) compare the pair
-        I-J with the pair K-L.
+        I-J with the pair K-L. They are copied, unless they are a read-only memory map.
     labels : array-like of shape (n_triplets,), default=None
         +1 or True where J is closer to I than K is, -1 or False where K is closer,
         0 for a tie. By default each row is anchor, closer, farther.

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from typing import Any, Self
 
 import numpy as np
@@ -12,8 +11,8 @@ from .._input.comparisons import Comparisons
 from .._methods import fitted_model
 from .._parameters import whole
 from .._records import Array
+from ._values import for_each, point_colors
 
-_LEGEND_ENTRIES = 20
 _BACKING = {"facecolor": "white", "alpha": 0.6, "linewidth": 0, "pad": 0.5}  # of a name
 
 
@@ -166,8 +165,8 @@ class EmbeddingDisplay:
         items = np.asarray(self.items, dtype=float)
         n_items, dim = items.shape
         means = np.empty((0, dim)) if self.means is None else np.asarray(self.means, dtype=float)
-        item_names = _each(self.item_names, None, n_items, "item_names")
-        set_names = _each(self.set_names, None, len(means), "set_names")
+        item_names = for_each(self.item_names, None, n_items, "item_names")
+        set_names = for_each(self.set_names, None, len(means), "set_names")
         axes, shares = _principal_axes(items)
         points = np.vstack([items, means]) @ axes
         if dim == 1:
@@ -182,7 +181,7 @@ class EmbeddingDisplay:
         self.thumbnails_: list[Any] = []
         legend: list[tuple[Any, str]] = []
 
-        colors = self._colors(item_colors, "0.35", item_names, n_items, "item", "o", legend)
+        colors = point_colors(ax, item_colors, "0.35", item_names, n_items, "item", "o", legend)
         self.items_ = ax.scatter(*items.T, s=14, color=colors, linewidths=0, zorder=3)
         if self.item_covariances is not None:
             covariances = np.asarray(self.item_covariances, dtype=float)
@@ -195,7 +194,7 @@ class EmbeddingDisplay:
             style = {"facecolors": "none", "edgecolors": colors, "linestyles": "--"}
             self.regions_ = self._ellipses(items, flat, linewidths=0.7, **style)
         if len(means):
-            colors = self._colors(set_colors, "C0", set_names, len(means), "set", "D", legend)
+            colors = point_colors(ax, set_colors, "C0", set_names, len(means), "set", "D", legend)
             self.centroids_ = ax.scatter(*means.T, s=24, color=colors, marker="D", zorder=4)
             if self.variances is not None:
                 flat = np.einsum("ia,ni,ib->nab", axes, np.asarray(self.variances), axes)
@@ -215,7 +214,7 @@ class EmbeddingDisplay:
                 )
                 label.set(size=8, zorder=6, in_layout=False, bbox=_BACKING, **font)
                 self.labels_.append(label)
-            images = _each(images, names, len(places), f"{kind}_thumbnails")
+            images = for_each(images, names, len(places), f"{kind}_thumbnails")
             for place, image in [] if images is None else zip(places, images, strict=True):
                 if image is not None and np.isfinite(place).all():
                     self._thumbnail(place, image, thumbnail_size)
@@ -241,45 +240,6 @@ class EmbeddingDisplay:
             )
         return self
 
-    def _colors(
-        self,
-        given: Any,
-        default: str,
-        names: list[Any] | None,
-        n: int,
-        kind: str,
-        marker: str,
-        legend: list[tuple[Any, str]],
-    ) -> Array:
-        """Return each point's RGBA, and add a colour bar or legend entries."""
-        from matplotlib import cm, colormaps, colors, lines
-
-        if given is None or isinstance(given, str):
-            return np.tile(colors.to_rgba(given or default), (n, 1))
-        values = _each(given, names, n, f"{kind}_colors") or []
-        present = np.array([value is not None for value in values])
-        values = [value for value in values if value is not None]
-        rgba = np.tile(colors.to_rgba("0.75"), (n, 1))
-        numbers = all(isinstance(value, int | float | np.number) for value in values)
-        if numbers and (len(set(values)) > _LEGEND_ENTRIES or any(value % 1 for value in values)):
-            scale = cm.ScalarMappable(colors.Normalize(min(values), max(values)))
-            rgba[present] = scale.to_rgba(np.array(values, dtype=float))
-            self.figure_.colorbar(scale, ax=self.ax_, shrink=0.7)
-        # Short strings such as "m" and "1" are colours to Matplotlib, but classes to people.
-        elif all(colors.is_color_like(v) and not _short(v) for v in values):
-            rgba[present] = colors.to_rgba_array(values)
-        else:
-            classes = sorted(set(values), key=None if numbers else str)
-            used = len(legend)
-            palette = colormaps["tab10" if used + len(classes) <= 10 else "tab20"]
-            of_class = {c: palette((used + i) % palette.N) for i, c in enumerate(classes)}
-            rgba[present] = [of_class[value] for value in values]
-            if len(classes) <= _LEGEND_ENTRIES:
-                for name, color in of_class.items():
-                    handle = lines.Line2D([], [], color=color, marker=marker, linestyle="")
-                    legend.append((handle, str(name)))
-        return rgba
-
     def _ellipses(self, centres: Array, covariances: Array, **style: Any) -> Any:
         from matplotlib.collections import EllipseCollection
 
@@ -290,7 +250,7 @@ class EmbeddingDisplay:
             major, minor, angles, units="xy", offsets=centres, offset_transform=self.ax_.transData
         )
         ellipses.set(**style)
-        reach = np.sqrt(covariances.diagonal(axis1=1, axis2=2))
+        reach = np.sqrt(covariances.diagonal(axis1=1, axis2=2).clip(min=0))
         self.ax_.update_datalim(np.vstack([centres - reach, centres + reach]))
         return self.ax_.add_collection(ellipses, autolim=False)
 
@@ -303,22 +263,6 @@ class EmbeddingDisplay:
         picture = OffsetImage(pixels, zoom=size / max(pixels.shape[:2]), cmap="gray")
         box = AnnotationBbox(picture, (place[0], place[1]), pad=0.0, frameon=False, zorder=5)
         self.thumbnails_.append(self.ax_.add_artist(box))
-
-
-def _short(value: Any) -> bool:
-    return isinstance(value, str) and (len(value) == 1 or value[0].isdigit())
-
-
-def _each(given: Any, names: list[Any] | None, n: int, argument: str) -> list[Any] | None:
-    """Return a value for each point, None where it is missing."""
-    if given is None:
-        return None
-    keys = list(given.keys()) if hasattr(given, "keys") else []
-    keyed = isinstance(given, Mapping) or (names is not None and bool(set(keys) & set(names)))
-    values = [given.get(name) for name in names or range(n)] if keyed else list(given)
-    if len(values) != n:
-        raise ValueError(f"{argument} has {len(values)} values, but there are {n} to draw.")
-    return [None if isinstance(v, float) and np.isnan(v) else v for v in values]
 
 
 def _principal_axes(items: Array) -> tuple[Array, Array]:
