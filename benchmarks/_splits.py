@@ -1,5 +1,6 @@
 """Training and test answers about single items, for each data set, dim and seed."""
 
+import warnings
 from collections.abc import Callable
 from functools import partial
 
@@ -7,7 +8,7 @@ import numpy as np
 from sklearn.model_selection import train_test_split
 
 from sklearn_setoe import Comparisons, datasets, metrics
-from sklearn_setoe.io import read_comparisons
+from sklearn_setoe.io import LeftOutWarning, read_comparisons
 
 Split = tuple[np.ndarray, np.ndarray]
 
@@ -40,9 +41,9 @@ def alien_eggs(dim: int, seed: int) -> Split:
 
 def cfd_faces(dim: int, seed: int, train_size: int | None = None) -> Split:
     """T. Rogers' tripletTools, inst/extdata (MIT), without the attention checks."""
-    data = read_comparisons(datasets.get_data_home() / "cfd_faces/cfd36_triplets_individual.csv")
-    checks = (data.triplets[:, :1] == data.triplets[:, 1:]).any(axis=1)
-    return by_question(data[~checks], seed, train_size)
+    path = datasets.get_data_home() / "cfd_faces/cfd36_triplets_individual.csv"
+    with warnings.catch_warnings(action="ignore", category=LeftOutWarning):
+        return by_question(read_comparisons(path), seed, train_size)
 
 
 def simulated(n: int, noise: float, p: float, dim: int, seed: int) -> Split:

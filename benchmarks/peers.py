@@ -41,7 +41,7 @@ def run_once(python: Path, name: str, dim: int, seed: int, device: str) -> Resul
     est = SetOrdinalEmbedding(dim, device=device, random_state=seed)
     est.fit(None, train[:999])  # first use is not timed
     for method in (OURS, GIVEN):
-        _, seconds = timed(est.fit, None, train)
+        seconds = float(np.median([timed(est.fit, None, train)[1] for _ in range(3)]))
         found[method] = triplet_error(est.embedding_, test), seconds
         est.set_params(alpha=est.alpha_)
     return found

@@ -36,4 +36,7 @@ html_theme = "pydata_sphinx_theme"
 html_title = project
 html_sidebars = {page: [] for page in ("index", "install", "benchmarks", "paper", "changelog")}
 html_show_sourcelink = False
-html_theme_options = {"header_links_before_dropdown": 8}
+html_theme_options = {
+    "header_links_before_dropdown": 8,
+    "secondary_sidebar_items": {"generated/*": ["page-toc"], "benchmarks": ["page-toc"]},
+}

@@ -89,8 +89,11 @@ def _outgrown(model: Model, problem: Problem, n_answers: int) -> bool:
     """
     n_known = int(model.known.sum())
     few = model.chosen_on < 2 * n_known * model.dim * np.log(n_known)
-    loses_no_item = model.known[problem.items].sum() == n_known
-    return bool(few and n_answers > 2 * model.chosen_on and loses_no_item)
+    lost = model.usable.copy()  # the items that a new start would not place
+    if problem.features is not None:
+        lost &= model.known | ~problem.features.given
+    lost[problem.items] = False
+    return bool(few and n_answers > 2 * model.chosen_on and not lost.any())
 
 
 def _run(

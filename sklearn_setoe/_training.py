@@ -111,7 +111,13 @@ class Trainer:
         model = self._complete(model)
         if self.learns_spread:
             model = self.improve(model, _STAGE_ITER, hold_spread=True)
-        return model if given is None else replace(model, alpha=given)
+        if given is None or given == model.alpha:
+            return model
+        # Exact answers would spend most of the run on growing to fit the weaker penalty.
+        growth = (model.alpha / given) ** 0.2 if given else 1.0
+        model = replace(model, alpha=given)
+        grown = replace(model, embedding=model.embedding * growth)
+        return min(model, grown, key=self.problem.objective)
 
     def go_on(self, model: Model) -> Solution:
         """Converge from a resumed model. An "auto" penalty gives way as answers spread the items.
