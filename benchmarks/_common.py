@@ -2,6 +2,7 @@
 
 import multiprocessing
 import time
+import timeit
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
@@ -15,6 +16,10 @@ def timed(call: Callable[..., Any], *args: Any) -> tuple[Any, float]:
     start = time.perf_counter()
     result = call(*args)
     return result, time.perf_counter() - start
+
+
+def fastest(call: Callable[..., Any], *args: Any, repeat: int = 3) -> float:
+    return min(timeit.repeat(lambda: call(*args), number=1, repeat=repeat))
 
 
 def megabytes(field: str) -> float:

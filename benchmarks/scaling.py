@@ -1,8 +1,6 @@
 """Ten times the size, two sets that hold every item, and the inner loop beside memory's speed."""
 
-import timeit
 import warnings
-from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -15,11 +13,7 @@ from sklearn_setoe._backend import Problem
 from sklearn_setoe._records import Answers, Model
 from sklearn_setoe.datasets import make_set_triplets
 
-from ._common import in_fresh_process, megabytes, show
-
-
-def fastest(call: Callable[..., object], *args: object, repeat: int = 3) -> float:
-    return min(timeit.repeat(lambda: call(*args), number=1, repeat=repeat))
+from ._common import fastest, in_fresh_process, megabytes, show
 
 
 def measure(scale: int) -> dict[str, float]:

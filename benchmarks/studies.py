@@ -15,7 +15,7 @@ from sklearn_setoe import CentroidBaseline, Comparisons, SetOrdinalEmbedding, Un
 from sklearn_setoe.datasets import fetch_material, fetch_odour
 from sklearn_setoe.io import read_comparisons
 
-from ._common import show, timed
+from ._common import fastest, show
 
 N_SEEDS = 5
 
@@ -55,10 +55,6 @@ def accuracy() -> None:
     show(["Work", "Mean", "Range"], table)
 
 
-def fastest(call: Callable[..., Any], *args: Any) -> float:
-    return min(timed(call, *args)[1] for _ in range(5))
-
-
 def distinct_rows(n: int, width: int, n_sets: int) -> np.ndarray:
     rng = np.random.default_rng(0)
     steps = rng.integers(1, n_sets // width, (n, width))
@@ -84,7 +80,9 @@ def reading() -> None:
         path = Path(folder, "answers.csv")
         for name, (frame, header) in files.items():
             frame.to_csv(path, index=False, header=header)
-            ours, theirs = fastest(read_comparisons, path), fastest(pd.read_csv, path)
+            ours, theirs = (
+                fastest(read, path, repeat=5) for read in (read_comparisons, pd.read_csv)
+            )
             table.append([name, f"{ours:.2f}", f"{theirs:.2f}", f"{ours / theirs:.1f}"])
     show(["A million answers", "Our seconds", "read_csv's", "Ratio"], table)
 
@@ -113,7 +111,7 @@ def cost(call: Callable[[], Any]) -> np.ndarray:
     call()
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    return np.array([fastest(call), peak])
+    return np.array([fastest(call, repeat=5), peak])
 
 
 def constructors() -> None:

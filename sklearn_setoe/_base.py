@@ -86,11 +86,13 @@ class BaseSetEmbedding(SetModel):
                 "warm_start goes on from a fit that used item_features only if this one does "
                 "too. Pass them to both or neither, or set warm_start=False."
             )
-        scaler, features = None, None
+        given, scaler, features = None, None, None
         if settings.prior:
             given = read_features(item_features, named=items.names is not None)
             items = items.extended(given.owners)
-            given.check_cover(items, sets)
+        membership = items.membership(sets)
+        if given is not None:
+            given.check_cover(items, membership)
             scaler = (last and last.scaler) or Scaler.of(given)
             features = scaler(given, items)
         n_rows = items.count + (len(scaler.factor) if scaler else 0)
@@ -98,7 +100,6 @@ class BaseSetEmbedding(SetModel):
 
         rng = local_generator(self.random_state)
         answers = said.draw(rng) if isinstance(said, Targets) else said._answers(ties=True)
-        membership = items.membership(sets)
         with showing(self.verbose) as progress:
             solution = fit_model(
                 membership,

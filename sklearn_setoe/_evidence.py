@@ -11,7 +11,7 @@ from scipy.sparse import csr_array
 from ._backend import Posterior, usable_part
 from ._input.comparisons import Comparisons
 from ._methods import fitted_model
-from ._records import Array, Model
+from ._records import Array, Model, of_one_size
 
 
 class Evidence(NamedTuple):
@@ -26,14 +26,14 @@ class Evidence(NamedTuple):
         factor = self.posterior.factor(n_draws, rng, exact_up_to=exact_up_to)
         moves, touched = factor.reshape(*model.embedding.shape, -1), membership.T @ asked > 0
         totals = membership.sum(axis=1)[asked]
-        same_size = np.ptp(totals) <= 1e-5 * totals[0] and "log_weight" not in model.extra
+        same_size = of_one_size(totals) and "log_weight" not in model.extra
         has_spread = model.has_spread and (
             model.variance != "empirical" or np.diff(membership.indptr)[asked].max() > 1
         )
         moves[touched] = _without_symmetries(
             moves[touched],
             model.embedding[touched],
-            shift=bool(model.pooling != "sum" or same_size),
+            shift=model.pooling != "sum" or same_size,
             turn=not has_spread and model.pooling in ("mean", "sum"),
         )
         return moves

@@ -281,6 +281,11 @@ class Solution:
     converged: bool
 
 
+def of_one_size(totals: Array) -> bool:
+    """Whether sets with these summed weights have a sum that is the mean at another scale."""
+    return bool(np.ptp(totals) <= 1e-5 * totals[0])
+
+
 def pair_columns(rows: Any) -> list[int]:
     """Return the columns of the near pair, then of the far pair, in rows of 3 or 4."""
     return [0, 1, 0, 2] if rows.shape[1] == 3 else [0, 1, 2, 3]

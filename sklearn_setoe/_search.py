@@ -13,7 +13,7 @@ from ._backend import Problem
 from ._holdout import Split, diagonal_copies, side_by_side
 from ._judging import Judge
 from ._progress import Progress
-from ._records import Answers, Array, Features, Model
+from ._records import Answers, Array, Features, Model, of_one_size
 from ._training import Settings, Trainer
 
 _TRIAL_ITER = 40
@@ -108,9 +108,7 @@ class Search:
         spread_in_doubt = prefer_centroids and self._trainer(settings).learns_spread
         plain = replace(settings, spread_weight=0.0) if spread_in_doubt else settings
         best = self._first_trial(plain, settings.pooling or "mean")
-        # Among sets of one size, the sum is the mean at another scale.
-        totals = self._problem.totals
-        if settings.pooling is None and np.ptp(totals) > 1e-5 * totals[0]:
+        if settings.pooling is None and not of_one_size(self._problem.totals):
             by_sum = self._first_trial(plain, "sum")
             if by_sum.beats(best, _SUM_MUST_WIN_BY):
                 best = by_sum

@@ -25,9 +25,9 @@ class ItemFeatures:
     owners: Sets  # the item of each row, as a set of one
     columns: list[str] | None
 
-    def check_cover(self, items: Items, sets: Sets) -> None:
-        """Refuse to go on unless each member of ``sets`` has a row."""
-        members = in_use(items.membership(sets).indices, items.count)
+    def check_cover(self, items: Items, membership: csr_array) -> None:
+        """Refuse to go on unless each member of a set has a row."""
+        members = in_use(membership.indices, items.count)
         missing = np.setdiff1d(members, items.membership(self.owners).indices, assume_unique=True)
         if len(missing):
             raise ValueError(
