@@ -177,11 +177,29 @@ def test_odour_is_downloaded(upstream):
     assert data.comparisons.triplets.tolist() == [[0, 0, 2, 1]]
 
 
-def test_alien_eggs_are_downloaded(upstream):
-    export = b"Participant.ID,Center,Left,Right,Answer,Alg.Label\n7,i4,i2,i6,i6,Test\n"
-    upstream(_alien_eggs, {"responses.csv": export})
-    frame = fetch_alien_eggs().comparisons.to_frame()
-    assert frame.iloc[0].tolist() == [0, "i4", "i6", "i2", "7", True]
+EGGS = b"Participant.ID,Center,Left,Right,Answer,Alg.Label\n7,i4,i2,i6,i6,Test\n"
+
+
+def publish_eggs(upstream, monkeypatch, export):
+    with zipfile.ZipFile(packed := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("__MACOSX/._responses.csv", "")
+        archive.writestr("responses.csv", export)
+    upstream(_alien_eggs, {"responses.csv.zip": packed.getvalue()})
+    monkeypatch.setattr(_alien_eggs, "_SHA256", hashlib.sha256(EGGS).hexdigest())
+
+
+def test_alien_eggs_are_downloaded(upstream, monkeypatch):
+    publish_eggs(upstream, monkeypatch, EGGS)
+    eggs = fetch_alien_eggs()
+    assert eggs.comparisons.to_frame().iloc[0].tolist() == [0, "i4", "i6", "i2", "7", True]
+    assert list(eggs.path.parent.iterdir()) == [eggs.path]
+
+
+def test_other_bytes_in_the_zip_of_alien_eggs_are_refused(upstream, monkeypatch):
+    publish_eggs(upstream, monkeypatch, EGGS.replace(b"Test", b"Best"))
+    with pytest.raises(OSError, match="SHA256"):
+        fetch_alien_eggs()
+    assert not list((get_data_home() / "alien_eggs").iterdir())
 
 
 def test_the_others_have_their_published_sizes_and_credit(material, odour, eggs):

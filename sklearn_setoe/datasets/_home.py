@@ -32,8 +32,8 @@ def get_data_home(data_home: str | os.PathLike[str] | None = None) -> Path:
 class Source:
     """The files of one data set at one commit of a public repository.
 
-    ``files`` maps each path below ``url`` to its SHA-256, or to None where the
-    commit alone pins it. They are kept, by their last name, in the folder ``name``.
+    ``files`` maps each path below ``url`` to its SHA-256, or to None for an archive
+    whose contents the caller checks. They are kept, by their last name, in the folder ``name``.
     """
 
     name: str
