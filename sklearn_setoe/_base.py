@@ -6,6 +6,7 @@ import reprlib
 import warnings
 from typing import Any, Self
 
+import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
 from ._fitted import Fitted
@@ -17,7 +18,7 @@ from ._input.graph import UnconnectedWarning, part_sizes
 from ._input.items import Items
 from ._input.sets import read_sets
 from ._input.targets import Targets
-from ._limits import MAX_PARAMETERS, check_size
+from ._limits import AMOUNTS, MAX_PARAMETERS, SUMMED_AMOUNTS, WEIGHTS, check_scale, check_size
 from ._methods import SetModel
 from ._parameters import local_generator, read_settings
 from ._progress import showing
@@ -52,8 +53,9 @@ class BaseSetEmbedding(SetModel):
         X : collection of sets, Comparisons or None
             The sets, in any form of :ref:`sets`. None makes each item its own set.
         y : array-like of shape (n_triplets, 3) or (n_sets,), default=None
-            Triplets (I, J, K) of row numbers of ``X``, or targets from which
-            triplets are drawn. Rows of four compare the pair I-J with K-L.
+            Triplets (I, J, K) of row numbers or names of ``X``, or targets from which
+            triplets are drawn, with None or NaN for no label. Rows of four compare the
+            pair I-J with K-L.
         labels : array-like of shape (n_triplets,), default=None
             +1 or True where J is closer to I than K is, -1 or False where K is
             closer, 0 for a tie. By default each row is anchor, closer, farther.
@@ -88,18 +90,26 @@ class BaseSetEmbedding(SetModel):
             )
         given, scaler, features = None, None, None
         if settings.prior:
-            given = read_features(item_features, named=items.names is not None)
+            given = read_features(item_features, named=items.names is not None, dim=settings.dim)
             items = items.extended(given.owners)
         membership = items.membership(sets)
         if given is not None:
             given.check_cover(items, membership)
+        n_rows = items.count + (0 if given is None else given.values.shape[1])
+        check_size(n_rows * settings.dim, MAX_PARAMETERS, "numbers in embedding_", "Lower dim.")
+        if given is not None:
             scaler = (last and last.scaler) or Scaler.of(given)
             features = scaler(given, items)
-        n_rows = items.count + (len(scaler.factor) if scaler else 0)
-        check_size(n_rows * settings.dim, MAX_PARAMETERS, "numbers in embedding_", "Lower dim.")
 
         rng = local_generator(self.random_state)
         answers = said.draw(rng) if isinstance(said, Targets) else said._answers(ties=True)
+        if membership.nnz:
+            bounds = SUMMED_AMOUNTS if settings.pooling == "sum" else AMOUNTS
+            check_scale(membership.data.max(), bounds, "amounts", "Divide all amounts by it.")
+        if answers.weights is not None:
+            check_scale(
+                answers.weights.max(), WEIGHTS, "answers' weights", "Pass weights nearer to 1."
+            )
         with showing(self.verbose) as progress:
             solution = fit_model(
                 membership,
@@ -127,6 +137,9 @@ class BaseSetEmbedding(SetModel):
             )
 
         shaped = comparisons is None or sets.layout == "membership"
+        width, columns = (sets.width, sets.columns) if shaped else (None, None)
+        if items.columns is not None and sets.layout == "membership":
+            width, columns = len(items.columns), np.array(items.columns, dtype=object)
         return self._adopt(
             Fitted(
                 solution.model,
@@ -134,8 +147,8 @@ class BaseSetEmbedding(SetModel):
                 items,
                 scaler,
                 sets.layout,
-                sets.width if shaped else None,
-                sets.columns if shaped else None,
+                width,
+                columns,
                 said.kind if isinstance(said, Targets) else None,
             )
         )

@@ -2,13 +2,10 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
 
 from ._input.keys import pair_keys
 from ._input.targets import random_triplets
-from ._input.triplets import read_triplets
 from ._records import Array, flipped
 
 _FEW = 40_000  # with no more orders of three sets than this, all questions are listed
@@ -18,16 +15,15 @@ class Pool:
     """The questions that may still be chosen. Sets with the same members count as one."""
 
     def __init__(
-        self, keys: Array, filled: Array, candidates: Any, n: int, rng: np.random.Generator
+        self, keys: Array, filled: Array, candidates: Array | None, n: int, rng: np.random.Generator
     ) -> None:
         self._keys, self._rng, self._taken = keys, rng, np.empty(0, dtype=np.uint64)
         _, first, self._twin = np.unique(keys, return_index=True, return_inverse=True)
         self._twin = first[self._twin]
         self._sets = sets = np.sort(first[filled[first]])
-        self._listed: Array | None = None
+        self._listed = candidates
         if candidates is not None:
-            self._listed = read_triplets(candidates, len(keys))
-            if self._listed.shape[1] != 3:
+            if candidates.shape[1] != 3:
                 raise ValueError("candidates must have shape (n_candidates, 3).")
         elif len(sets) ** 3 < 8 * n + _FEW:
             i, j, k = np.indices((len(sets),) * 3).reshape(3, -1)

@@ -17,7 +17,8 @@ from ._input.features import read_features
 from ._input.forms import read_call
 from ._input.graph import UnconnectedWarning
 from ._input.items import UnknownItemWarning
-from ._input.sets import Sets, read_sets
+from ._input.membership import Sets
+from ._input.sets import read_sets
 from ._input.storage import Choices
 from ._input.targets import Targets
 from ._methods import SetModel

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from ._backend import Posterior, usable_part
-from ._input.comparisons import Comparisons
+from ._input.comparisons import Comparisons, check_comparisons
 from ._methods import fitted_model
 from ._records import Array, Model, of_one_size
 
@@ -44,11 +44,7 @@ def read_evidence(
 ) -> Evidence:
     """Items that the model could not place are left out, or with ``guesses`` put at random."""
     fitted = fitted_model(estimator)._fitted
-    if not isinstance(comparisons, Comparisons):
-        raise TypeError(
-            f"comparisons must be a Comparisons, got a {type(comparisons).__name__}. Pass "
-            "Comparisons(sets, triplets, labels)."
-        )
+    check_comparisons(comparisons)
     model, items = fitted.model, fitted.items
     # Before its answers, an item could be anywhere among the others.
     placed = model.embedding[model.known]

@@ -10,7 +10,9 @@ import numpy as np
 from ._backend import placed_by_features
 from ._input.features import Scaler, read_features
 from ._input.items import Items
-from ._input.sets import Layout, Sets, read_sets
+from ._input.membership import Layout, Sets
+from ._input.sets import read_sets
+from ._input.tables import AsFitted
 from ._records import Array, Model
 
 
@@ -46,7 +48,13 @@ class Fitted:
     def read(self, X: Any) -> Sets:
         """Read sets in the way that the fit read its own."""
         width = self.width if self.layout == "membership" else None
-        return read_sets(X, self.layout, width or self.items.count)
+        items = self.items
+        fitted = AsFitted(self.layout, width or items.count, items.names)
+        sets = read_sets(X, fitted)
+        bare = sets.layout == "membership" and sets.names is None and sets.width == width
+        if bare and items.names is not None and self.columns is not None:
+            return replace(sets, names=self.columns.tolist(), columns=self.columns)
+        return sets
 
     def with_features(self, item_features: Any) -> Fitted:
         """Add the items of these features, and place those that no answer touched."""
@@ -55,7 +63,7 @@ class Fitted:
                 "This model was fitted without item_features, or with encoder='table', so it "
                 "cannot read them. Pass them to fit too."
             )
-        given = read_features(item_features, named=self.items.names is not None)
+        given = read_features(item_features, named=self.items.names is not None, dim=self.model.dim)
         items = self.items.extended(given.owners)
         model = placed_by_features(self.model.with_items(items.count), self.scaler(given, items))
         return replace(self, model=model, items=items)

@@ -18,11 +18,11 @@ from sklearn.utils.validation import check_is_fitted
 
 from ._backend import describe_sets, distance_gaps
 from ._fitted import Fitted
+from ._input.columns import read_sample_weight
 from ._input.comparisons import Comparisons
 from ._input.forms import read_call
 from ._input.items import UnknownItemWarning
-from ._input.sets import Sets, singletons
-from ._input.triplets import read_weights
+from ._input.membership import Sets, singletons
 from ._limits import MAX_DISTANCES, check_size
 from ._parameters import RULES
 from ._records import Answers, Array, renumber
@@ -125,7 +125,7 @@ class SetModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator)
         X : collection of sets, Comparisons or None
             The sets, or a :class:`Comparisons` that holds the triplets too.
         triplets : array-like of shape (n_triplets, 3), default=None
-            Row numbers of the sets.
+            Row numbers or names of the sets.
         item_features : optional
             As in :meth:`transform`.
 
@@ -194,14 +194,15 @@ class SetModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator)
             labels,
             comparisons,
             read=est._read,
-            target_type=est._fitted.target_type or est._parameter("target_type", "auto"),
+            target_type=est._parameter("target_type", "auto"),
+            fitted_type=est._fitted.target_type,
         )
         if isinstance(said, Comparisons):
             answers = said._answers(ties=False, sample_weight=sample_weight)
         else:
             answers = said.draw(np.random.default_rng(0))
             if sample_weight is not None:
-                each = read_weights(sample_weight, "sample_weight", len(sets), "set")
+                each = read_sample_weight(sample_weight, len(sets), "set")
                 answers = Answers(answers.rows, each[answers.rows].prod(axis=1)).counted()
         return answers.error(est._gaps(sets, answers.rows))
 
@@ -308,6 +309,8 @@ class SetModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator)
         if isinstance(X, Comparisons):
             return X._sets
         sets = self._fitted.read(X)
+        if sets.layout == "membership" and sets.names is not None:
+            return sets  # its columns are matched by name
         width = getattr(self, "n_features_in_", None)
         same_kind = (sets.layout == "membership") == (self._fitted.layout == "membership")
         if same_kind and None not in (sets.width, width) and sets.width != width:

@@ -170,10 +170,13 @@ def _rebuilt(
         scaler = Scaler(
             arrays["feature_offset"], arrays["feature_factor"], header["feature_columns"]
         )
+    items = Items(len(model.known), None if names is None else tuple(names))
+    if names is None and columns is not None and header["layout"] == "membership":
+        items = Items(items.count, columns=tuple(columns))
     fitted = Fitted(
         model,
         arrays["loss_curve"].tolist(),
-        Items(len(model.known), None if names is None else tuple(names)),
+        items,
         scaler,
         header["layout"],
         header["width"],

@@ -9,9 +9,12 @@ import numpy as np
 from ._backend import Posterior
 from ._candidates import Pool
 from ._evidence import read_evidence
-from ._input.comparisons import Comparisons
+from ._input.comparisons import Comparisons, check_comparisons
 from ._input.keys import set_keys
+from ._input.references import SetLookup
+from ._input.triplets import read_triplets
 from ._limits import MAX_PARAMETERS, check_size
+from ._methods import fitted_model
 from ._parameters import local_generator, whole
 from ._records import Answers, Array, slices
 
@@ -46,7 +49,8 @@ def select_triplets(
     n : int
         Number of questions, at most 100,000.
     candidates : array-like of shape (n_candidates, 3), default=None
-        The questions that may be asked. By default any three different sets.
+        The questions that may be asked, by row number or name. By default any three
+        different sets.
     random_state : int, RandomState or None, default=None
         Seed.
 
@@ -67,11 +71,12 @@ def select_triplets(
     """
     whole(1, MAX_QUESTIONS).check("n", n)
     rng = local_generator(random_state)
+    _check_size(estimator, comparisons)
+    if candidates is not None:
+        candidates = read_triplets(candidates, SetLookup(comparisons._named_sets()), labelled=True)
     evidence = read_evidence(estimator, comparisons, rng)
     posterior, membership = evidence.posterior, evidence.membership
     n_sets, width = posterior.features.shape
-    numbers = max(posterior.jacobian.shape) * _DRAWS
-    check_size(numbers, 4 * MAX_PARAMETERS, "numbers to choose from", "Pass fewer sets.")
     pool = Pool(set_keys(membership), np.diff(membership.indptr) > 0, candidates, int(n), rng)
     untouched = pool.untouched(evidence.times_asked > 0)
 
@@ -87,6 +92,15 @@ def select_triplets(
         posterior.add(Answers(rows), information)
         chosen.append(rows)
     return np.concatenate(chosen).astype(np.int64)
+
+
+def _check_size(estimator: Any, comparisons: Comparisons) -> None:
+    fitted = fitted_model(estimator)._fitted
+    check_comparisons(comparisons)
+    sets, model = comparisons._sets, fitted.model
+    n_rows = max(len(sets) * (1 + model.has_spread), fitted.items.extended(sets).count)
+    what, advice = "coordinates of sets or items", "Pass fewer sets, or lower dim."
+    check_size(n_rows * model.dim, 4 * MAX_PARAMETERS // _DRAWS, what, advice)
 
 
 def _gain(posterior: Posterior, logits: Array, variances: Array) -> Array:

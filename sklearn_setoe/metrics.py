@@ -9,16 +9,16 @@ import numpy as np
 from scipy.linalg import orthogonal_procrustes
 from scipy.spatial import procrustes
 from sklearn.base import BaseEstimator
-from sklearn.utils import check_array
 
 from ._backend import table_gaps
 from ._input.comparisons import Comparisons
 from ._input.keys import first_of_each, scramble
+from ._input.membership import singletons
 from ._input.responses import whole_responses
-from ._input.sets import singletons
 from ._methods import fitted_model
 from ._parameters import amount, whole
-from ._records import Answers, Array
+from ._points import frame_index, paired, points_of_sets, read_points, rows_of
+from ._records import Answers, Array, renumber
 
 __all__ = [
     "align",
@@ -40,11 +40,12 @@ def triplet_error(
 
     Parameters
     ----------
-    embedding : array-like of shape (n_points, dim)
+    embedding : array-like or DataFrame of shape (n_points, dim), or fitted estimator
         The points that the triplets index: single items, or sets as transformed
-        with ``output="gaussian"``.
+        with ``output="gaussian"``. A DataFrame is :ref:`matched by its index <by_index>`.
+        An estimator answers with its own distances.
     triplets : array-like of shape (n_triplets, 3) or Comparisons
-        Rows (I, J, K) of row numbers of ``embedding``.
+        Rows (I, J, K) of row numbers of ``embedding``, or of labels in its index.
     labels : array-like of shape (n_triplets,), default=None
         +1 or True where J is closer, -1 or False where K is, 0 for a tie. By default
         each row is anchor, closer, farther.
@@ -63,21 +64,20 @@ def triplet_error(
     0.5
     """
     if not isinstance(triplets, Comparisons):
-        triplets = Comparisons._borrowing(singletons(len(embedding)), triplets, labels)
+        has_labels = isinstance(embedding, BaseEstimator) or frame_index(embedding) is not None
+        sets = None if has_labels else singletons(len(embedding))
+        triplets = Comparisons._borrowing(sets, triplets, labels)
     elif labels is not None:
         raise ValueError("triplets is a Comparisons, which carries its own. Drop labels.")
     answers: Answers = triplets._answers(ties=False, sample_weight=sample_weight)
-    return answers.error(_euclidean_gaps(embedding, answers.rows))
+    return answers.error(_gaps(embedding, triplets, answers.rows))
 
 
-def _euclidean_gaps(embedding: Any, rows: Array) -> Array:
-    points = check_array(embedding, dtype=np.float64, input_name="embedding")
-    if rows.max() >= len(points):
-        raise ValueError(
-            f"embedding has {len(points)} rows, but set {rows.max()} is asked about. Pass "
-            "one row for each set, as transform gives them."
-        )
-    return table_gaps(points, rows)
+def _gaps(embedding: Any, data: Comparisons, rows: Array) -> Array:
+    if isinstance(embedding, BaseEstimator):
+        return fitted_model(embedding)._gaps(data._sets, rows)
+    asked, rows = renumber(rows, len(data._sets))
+    return table_gaps(points_of_sets(embedding, data, asked), rows)
 
 
 def choice_accuracy(estimator: Any, comparisons: Comparisons, y: None = None) -> float:
@@ -90,8 +90,9 @@ def choice_accuracy(estimator: Any, comparisons: Comparisons, y: None = None) ->
 
     Parameters
     ----------
-    estimator : fitted estimator, or array-like of shape (n_sets, dim)
-        The model, or a point for each set.
+    estimator : fitted estimator, or array-like or DataFrame of shape (n_sets, dim)
+        The model, or a point for each set. A DataFrame is
+        :ref:`matched by its index <by_index>`.
     comparisons : Comparisons
         The questions and their answers.
     y : None
@@ -111,10 +112,7 @@ def choice_accuracy(estimator: Any, comparisons: Comparisons, y: None = None) ->
     0.5
     """
     answers, weights, _, _ = whole_responses(comparisons)
-    if isinstance(estimator, BaseEstimator):
-        gaps = fitted_model(estimator)._gaps(comparisons._sets, answers.rows)
-    else:
-        gaps = _euclidean_gaps(estimator, answers.rows)
+    gaps = _gaps(estimator, comparisons, answers.rows)
     n_wrong = np.bincount(np.asarray(answers.question), gaps <= 0)
     return float(np.average(n_wrong == 0, weights=weights))
 
@@ -174,10 +172,11 @@ def procrustes_distance(truth: Any, embedding: Any) -> float:
 
     Parameters
     ----------
-    truth : array-like of shape (n_points, dim)
-        One configuration.
-    embedding : array-like of shape (n_points, other_dim)
-        The same points in another. The narrower one is padded with zeros.
+    truth : array-like or DataFrame of shape (n_points, dim), or fitted estimator
+        One configuration. That of an estimator is the items that it could place.
+    embedding : array-like or DataFrame of shape (n_points, other_dim), or fitted estimator
+        The same points in another. The narrower one is padded with zeros. DataFrames and
+        estimators are :ref:`matched by their index <by_index>`.
 
     Returns
     -------
@@ -190,13 +189,7 @@ def procrustes_distance(truth: Any, embedding: Any) -> float:
     >>> round(procrustes_distance([[0], [1], [3]], [[5, 0], [5, -2], [5, -6]]), 9)
     0.0
     """
-    first = check_array(truth, dtype=np.float64, input_name="truth")
-    second = check_array(embedding, dtype=np.float64, input_name="embedding")
-    if len(first) != len(second):
-        raise ValueError(
-            f"truth has {len(first)} points and embedding {len(second)}. Pass the same "
-            "points in the same order."
-        )
+    first, second = paired(read_points(truth, "truth"), read_points(embedding, "embedding"))
     dim = max(first.shape[1], second.shape[1])
     padded = (np.pad(x, [(0, 0), (0, dim - x.shape[1])]) for x in (first, second))
     return float(procrustes(*padded)[2])
@@ -235,13 +228,13 @@ def align(embedding: Any, reference: Any, *, scale: bool = True) -> Any:
     """
     import pandas as pd
 
-    def as_frame(given: Any) -> Any:
-        if isinstance(given, BaseEstimator):
-            fitted = fitted_model(given)._fitted
-            return fitted.frame()[fitted.model.usable]
-        return pd.DataFrame(check_array(given, dtype=np.float64), index=pd.DataFrame(given).index)
+    def as_frame(given: Any, argument: str) -> Any:
+        values, labels, placed = read_points(given, argument)
+        is_model = isinstance(given, BaseEstimator)
+        index = pd.Index(labels, name="item") if is_model else pd.DataFrame(given).index
+        return pd.DataFrame(values, index=index)[placed]
 
-    frames = as_frame(embedding), as_frame(reference)
+    frames = as_frame(embedding, "embedding"), as_frame(reference, "reference")
     if not all(frame.index.is_unique for frame in frames):
         raise ValueError("An item has two rows, so items cannot be matched. Keep one of them.")
     shared = frames[0].index.intersection(frames[1].index)
@@ -269,7 +262,8 @@ def wasserstein_distance(
     """Compute the 2-Wasserstein distance between diagonal Gaussians.
 
     It is ``sqrt(||mu - mu'||**2 + ||sigma - sigma'||**2)``, where ``sigma`` is the
-    square root of the variances. Leading axes broadcast.
+    square root of the variances. Leading axes broadcast. The rows of DataFrames are
+    matched by index, and the result follows the first of them.
 
     Parameters
     ----------
@@ -289,10 +283,19 @@ def wasserstein_distance(
     >>> float(wasserstein_distance([0, 0], [1, 1], [3, 0], [1, 25]))
     5.0
     """
-    arrays = [
-        np.atleast_1d(np.asarray(values, dtype=np.float64))
-        for values in (means, variances, other_means, other_variances)
-    ]
+    given = {
+        "means": means,
+        "variances": variances,
+        "other_means": other_means,
+        "other_variances": other_variances,
+    }
+    arrays, first_index = [], None
+    for argument, values in given.items():
+        array = np.atleast_1d(np.asarray(values, dtype=np.float64))
+        if (index := frame_index(values)) and len(index) > 1:  # a single row broadcasts
+            first_index = first_index or index
+            array = array[rows_of(first_index, index, argument)]
+        arrays.append(array)
     if len({array.shape[-1] for array in arrays}) > 1:
         raise ValueError(
             f"The means and variances have shapes {[a.shape for a in arrays]}. Give all "

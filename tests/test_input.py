@@ -43,6 +43,8 @@ SET_FORMS = {
     "frame": lambda sets: pd.DataFrame({"basket": sets}),
     "masked": padded,
     "binarized": binarized,
+    "amounts of 1": lambda sets: [dict.fromkeys(s, 1) for s in sets],
+    "by name": lambda sets: {f"set {i}": s for i, s in enumerate(sets)},
     "boolean": lambda sets: binarized(sets).astype(bool),
     "dummies": lambda sets: pd.DataFrame(binarized(sets)).add_prefix("has "),
     "csr": lambda sets: csr_matrix(binarized(sets), dtype=np.int8),
@@ -184,17 +186,9 @@ def test_a_model_of_lists_reads_a_dense_array_by_its_width(toy, fitted, membersh
     assert_array_equal(fitted.transform(np.array([[0, 1]])), fitted.transform([[0, 1]]))
 
 
-def test_reordered_columns_are_refused(toy):
-    frame = SET_FORMS["dummies"](toy.sets)
-    with pytest.raises(ValueError, match="feature names should match"):
-        fit(frame, toy.triplets, toy.labels).transform(frame.iloc[:, ::-1])
-
-
-def test_arrays_that_may_be_misread_warn():
+def test_rows_that_repeat_an_item_warn():
     with pytest.warns(UserWarning, match="1 of 3 rows of sets repeat an item"):
         fit(np.array([[1, 0, 0], [1, 2, 3], [4, 5, 0]]), [[0, 1, 2]])
-    with pytest.warns(UserWarning, match="If this is a membership matrix"):
-        fit([[1, 0, 0], [1, 1, 0], [0, 0, 1]], [[0, 1, 2]])
 
 
 def test_names_and_numbers_do_not_mix_across_calls(fitted):
@@ -208,12 +202,16 @@ REFUSED = [
     ((pd.DataFrame({"a": ["x y", "y", "z"]}), ROWS), r"sets\[0\] is the str 'x y'"),
     ((np.array(["ab", "c", "d"]), ROWS), r"sets\[0\] is the str"),
     (("abc", ROWS), "sets must be a sequence.*got a str"),
-    (({"a": [0], "b": [1]}, ROWS), "sets must be a sequence.*got a dict"),
+    (({5: [0], 6: [1]}, ROWS), "the name of a set is a string"),
     ((iter(SETS), ROWS), "sets must be a sequence"),
     (([], ROWS), "sets is empty"),
     (([0, 1, 2], ROWS), r"sets\[0\] is the int 0.*\[item\]"),
     (([[0], np.nan, [1]], ROWS), r"sets\[1\] is the float nan"),
-    (([[0], {1: 0.5}, [1]], ROWS), r"sets\[1\] is the dict"),
+    (([[0], {1: "much"}, [1]], ROWS), "holds the amount 'much'"),
+    (([[0], {1: -0.5}, [1]], ROWS), "Negative values"),
+    (([[0], {1: np.nan}, [1]], ROWS), "sets contains NaN"),
+    (({"egg": 90, "rice": 10}, ROWS), "put a single set into a list"),
+    ((pd.DataFrame(np.eye(3), columns=["a", "a", "b"]), ROWS), "Two columns"),
     (([[0], [np.nan], [1]], ROWS), "sets holds nan.*Drop NaN"),
     (([[0], [0.5], [1]], ROWS), "sets holds 0.5"),
     (([["a"], [np.nan], ["b"]], ROWS), "sets mixes names.*nan"),
@@ -246,9 +244,9 @@ REFUSED = [
     ((ROWS * 2, [True, False, True, True]), r"Pass \(None, triplets, responses\)"),
     ((ROWS,), r"pass \(None, triplets\)"),
     ((SETS, [1, 2]), r"y has shape \(2,\), but there are 3 sets"),
-    ((SETS, [1.0, np.nan, 2.0]), "y must hold.*NaN"),
-    ((SETS, ["a", None, "a"]), "y must hold"),
-    ((SETS, ["a", np.nan, "a"]), "y must hold"),
+    ((SETS, [1.0, np.inf, 2.0]), "y must hold.*infinity"),
+    ((SETS, ["a", 1, "a"]), "y must hold"),
+    ((SETS, [None, np.nan, None]), "no set has a label"),
     ((SETS, np.arange(3).astype("datetime64[D]")), "y must hold"),
     ((SETS, [4, 4, 4]), "1 class"),
     ((SETS, ["a", "b", "c"]), "has one set"),

@@ -133,3 +133,11 @@ def test_align_undoes_a_similarity_by_name(fitted):
     assert_allclose(align(moved, fitted, scale=False).std(), 3 * reference.std())
     with pytest.raises(ValueError, match="share 2 item"):
         align(moved[:2], fitted)
+
+
+def test_sets_that_are_keyed_by_name_are_drawn_with_their_names():
+    sets = {"omelette": {"egg": 90, "rice": 10}, "risotto": {"rice": 3}, "toast": ["jam"]}
+    est = SetOrdinalEmbedding(random_state=0).fit(sets, [["omelette", "risotto", "toast"]])
+    display = EmbeddingDisplay.from_estimator(est, sets)
+    assert display.set_names.tolist() == list(sets)
+    assert_allclose(display.centroids_.get_offsets(), est.transform(sets))

@@ -15,6 +15,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn_setoe import (
     PAPER_PARAMS,
     CentroidBaseline,
+    Comparisons,
     SetOrdinalEmbedding,
     SetOrdinalEmbeddingCV,
     load,
@@ -85,8 +86,24 @@ def test_how_input_was_read_is_kept(toy, membership, tmp_path):
     est.fit(frame, y).save(tmp_path / "model")
     opened = load(tmp_path / "model")
     assert opened.score(frame, y) == est.score(frame, y)
-    with pytest.raises(ValueError, match="feature names"):
-        opened.transform(frame[NAMES[19::-1]])
+    assert_array_equal(opened.transform(frame[NAMES[19::-1]]), est.transform(frame))
+    assert_array_equal(opened.transform(membership), est.transform(frame))
+
+
+def test_a_stored_model_keeps_the_integer_items_of_its_frame(tmp_path):
+    opened = load(FORMAT_1 / "frame.setoe")
+    frame = pd.DataFrame([[1, 1, 0], [0, 1, 1], [0, 0, 1]], columns=["salt", "egg", "rice"])
+    salt, egg, rice = opened.embedding_.astype(float)
+    assert opened.items_.tolist() == [0, 1, 2]
+    backward = Comparisons(frame.iloc[:, ::-1], [[0, 1, 2]])
+    for sets in (frame, frame.to_numpy(), [[0, 1], [1, 2], [2]], backward.sets, backward):
+        assert_allclose(opened.transform(sets), [(salt + egg) / 2, (egg + rice) / 2, rice])
+
+    opened.set_params(warm_start=True).fit(backward).save(tmp_path / "model")
+    again = load(tmp_path / "model")
+    assert_allclose(again.transform(frame)[2], again.embedding_[2])
+    with pytest.raises(ValueError, match="cannot take on the item 'jam'"):
+        again.fit(frame.assign(jam=1), [[0, 1, 2]])
 
 
 def test_a_search_saves_its_best_and_a_gpu_is_not_needed(toy, tmp_path):

@@ -12,6 +12,7 @@ from sklearn.model_selection import GridSearchCV, cross_val_score
 
 from sklearn_setoe import Comparisons, SetOrdinalEmbedding
 from sklearn_setoe._backend.batch import Batch
+from sklearn_setoe.active import select_triplets
 from sklearn_setoe.datasets import make_set_triplets
 
 
@@ -50,6 +51,8 @@ def test_a_fit_makes_no_copy_of_the_triplets(tmp_path):
 
 def test_sizes_past_the_limits_are_refused_before_allocation(fitted):
     endless = np.broadcast_to(np.arange(3), (2**31, 3))
+    one, fit = [[0, 1, 2]], SetOrdinalEmbedding().fit
+    wide, many = SetOrdinalEmbedding(1024).fit(None, one), Comparisons([[0]] * 9000, one)
     tracemalloc.start()
     for call, what in [
         (lambda: Comparisons(None, endless), "2,147,483,648 triplets"),
@@ -60,6 +63,14 @@ def test_sizes_past_the_limits_are_refused_before_allocation(fitted):
             lambda: SetOrdinalEmbedding(1000).fit([[0], [1], [10**6 - 1]], [[0, 1, 2]]),
             "1,000,000,000 numbers in embedding_",
         ),
+        (lambda: Comparisons.from_odd_one_out(None, endless, choice=0), "648 rows in.*rows"),
+        (lambda: Comparisons.from_rankings(None, range(2**31), endless), "648 anchors"),
+        (lambda: Comparisons.from_distances(None, endless[:, :2], [1]), "648 rows in.*pairs"),
+        (lambda: Comparisons.from_tuples(endless[:, :, None]), "648 tuples"),
+        (lambda: Comparisons(None, one, weights=endless[:, 1]), "648 rows in.*weights"),
+        (lambda: fit(None, one, item_features=coo_array((3, 2**28))), "columns of item_features"),
+        (lambda: fit(None, one, item_features=endless[: 2**30]), "values of item_features"),
+        (lambda: select_triplets(wide, many, 1), "9,216,000 coordinates of sets or items"),
         (lambda: fitted.pairwise_distances([[0]] * 50_000), "2,500,000,000 distances"),
     ]:
         with pytest.raises(ValueError, match=f"{what} are past the limit"):

@@ -5,18 +5,21 @@ from __future__ import annotations
 import copy
 import reprlib
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from .._records import Answers, Array, flipped
-from .constructors import Constructors, read_table
+from .columns import as_column, check_length, read_labels, read_sample_weight, read_weights
+from .constructors import Constructors
 from .keys import first_of_each
+from .membership import Sets, singletons
 from .merging import for_users, merge_columns, merge_rows, merge_sets
-from .sets import Sets, singletons
+from .references import SetLookup
 from .storage import Choices, Ratings
 from .summary import Summary, summarise
-from .triplets import as_column, check_length, read_labels, read_triplets, read_weights
+from .triplets import read_triplets
 
 
 class Comparisons(Constructors):
@@ -33,8 +36,9 @@ class Comparisons(Constructors):
     sets : collection of sets or None
         The sets, in any form of :ref:`sets`. None makes each item its own set.
     triplets : array-like of shape (n_triplets, 3) or (n_triplets, 4)
-        Rows (I, J, K) of row numbers of ``sets``. Rows (I, J, K, L) compare the pair
-        I-J with the pair K-L. They are copied, unless they are a read-only memory map.
+        Rows (I, J, K) of row numbers of ``sets``, or of :ref:`names <names>`. Rows
+        (I, J, K, L) compare the pair I-J with the pair K-L. They are copied, unless they
+        are a read-only memory map.
     labels : array-like of shape (n_triplets,), default=None
         +1 or True where J is closer to I than K is, -1 or False where K is closer,
         0 for a tie. By default each row is anchor, closer, farther.
@@ -51,13 +55,13 @@ class Comparisons(Constructors):
     Attributes
     ----------
     sets : collection of sets or None
-        The object that was passed.
+        The object that was passed. For None with names, a set of one item for each name.
     metadata : dict of str to ndarray of shape (n_questions,)
         The columns, by name.
     names : ndarray of shape (n_sets,) or None
-        The name of each set in the file that was read, if there was one.
+        The name of each set, if the sets or the questions gave names.
     left_out : dict of str to DataFrame
-        The rows of that file that are not answers to fit, by reason.
+        The rows of the file that was read which are not answers to fit, by reason.
 
     Examples
     --------
@@ -86,14 +90,14 @@ class Comparisons(Constructors):
         question: Any = None,
         metadata: Any = None,
     ) -> None:
-        read, n_sets = read_table(sets)
-        rows = read_triplets(triplets, n_sets)
+        lookup = SetLookup(sets)
+        rows = read_triplets(triplets, lookup, labelled=labels is not None)
         if weights is not None:
             weights = read_weights(weights, "weights", len(rows), "triplet")
         ids, row = (None, None) if question is None else _number_questions(question, len(rows))
         self._assemble(
-            sets,
-            read,
+            lookup.given,
+            lookup.sets,
             Choices(rows, read_labels(labels, len(rows)), weights, row),
             metadata,
         )
@@ -102,10 +106,10 @@ class Comparisons(Constructors):
     @classmethod
     def _borrowing(cls, sets: Sets | None, triplets: Any, labels: Any = None) -> Comparisons:
         """Make one that serves a single call, and so need not copy the triplets."""
-        rows = read_triplets(triplets, None if sets is None else len(sets), borrow=True)
-        return cls._new(
-            sets, sets, Choices(rows, read_labels(labels, len(rows)), None, None), None, None
-        )
+        lookup = SetLookup(sets)
+        rows = read_triplets(triplets, lookup, labelled=labels is not None, borrow=True)
+        choices = Choices(rows, read_labels(labels, len(rows)), None, None)
+        return cls._new(lookup.given, lookup.sets, choices, None, None)
 
     def _assemble(
         self, sets: Any, read: Sets | None, rows: Choices | Ratings, metadata: Any
@@ -115,7 +119,7 @@ class Comparisons(Constructors):
                 int((rows.pairs if isinstance(rows, Ratings) else rows.triplets).max()) + 1
             )
         self.sets, self._sets, self._rows = sets, read, rows
-        self.names, self.left_out, self._ids = None, {}, None
+        self.names, self.left_out, self._ids = read.set_names, {}, None
         columns = () if metadata is None else getattr(metadata, "columns", metadata)
         self.metadata = {name: self._per_question(name, metadata[name]) for name in columns}
 
@@ -183,8 +187,10 @@ class Comparisons(Constructors):
         """Join the waves of a study. ``first + second`` does the same for two.
 
         The first wave's sets keep their row numbers. Later sets are matched to them
-        by their items, and new ones appended. Questions stay apart: if ids collide,
-        all are numbered anew. A metadata column that a wave lacks is missing there.
+        by name, or without one by their items, and new ones appended. If any wave has
+        ``names``, a set that has none is named by its items, as "egg + rice". Questions
+        stay apart: if ids collide, all are numbered anew. A metadata column that a wave
+        lacks is missing there.
 
         Parameters
         ----------
@@ -198,7 +204,7 @@ class Comparisons(Constructors):
         parts = list(waves)
         if not parts or not all(isinstance(part, Comparisons) for part in parts):
             raise TypeError("concatenate takes a list of one or more Comparisons.")
-        read, row_of = merge_sets([part._sets for part in parts])
+        read, row_of = merge_sets([part._named_sets() for part in parts])
         rows = merge_rows([part._rows for part in parts], row_of)
         lengths = list(map(len, parts))
         metadata = {
@@ -209,14 +215,12 @@ class Comparisons(Constructors):
         ids = merge_columns([part._question_ids() for part in parts], lengths)
         if len(set(ids.tolist())) == len(ids):
             joined._ids = ids
-        if all(part.names is not None for part in parts):
-            joined.names = np.empty(len(read), dtype=object)
-            for part, rows_of_part in zip(parts[::-1], row_of[::-1], strict=True):
-                joined.names[rows_of_part] = part.names
         for reason in dict.fromkeys(reason for part in parts for reason in part.left_out):
             import pandas as pd
 
-            joined.left_out[reason] = pd.concat([part.left_out.get(reason) for part in parts])
+            # The slices of one study share its table, which must count once.
+            tables = {id(t): t for part in parts if (t := part.left_out.get(reason)) is not None}
+            joined.left_out[reason] = pd.concat(tables.values())
         return joined
 
     def summary(self) -> Summary:
@@ -272,6 +276,10 @@ class Comparisons(Constructors):
             columns[f"metadata_{name}" if name in columns else name] = values[row]
         return pd.DataFrame(columns)
 
+    def _named_sets(self) -> Sets:
+        names = None if self.names is None else np.asarray(self.names)
+        return replace(self._sets, set_names=names)
+
     def _question_ids(self) -> Array:
         return np.arange(len(self)) if self._ids is None else self._ids
 
@@ -299,10 +307,16 @@ class Comparisons(Constructors):
     def _answers(self, *, ties: bool, sample_weight: Any = None) -> Answers:
         rows = self._rows
         if sample_weight is not None:
-            rows = rows.reweighted(
-                read_weights(sample_weight, "sample_weight", len(self), "question")
-            )
+            rows = rows.reweighted(read_sample_weight(sample_weight, len(self), "question"))
         return rows.answers(ties=ties)
+
+
+def check_comparisons(comparisons: Any) -> None:
+    if not isinstance(comparisons, Comparisons):
+        raise TypeError(
+            f"comparisons must be a Comparisons, got a {type(comparisons).__name__}. Pass "
+            "Comparisons(sets, triplets, labels), which carries its own sets."
+        )
 
 
 def _positions(key: Any, length: int) -> Array:

@@ -8,18 +8,12 @@ from typing import Any, Self
 import numpy as np
 
 from . import questions
+from .columns import as_numbers, check_length, count_rows, read_labels, read_weights
 from .keys import first_of_each, set_keys
-from .sets import Sets, read_sets
+from .membership import Sets, check_entries
+from .references import SetLookup
+from .sets import read_sets
 from .storage import Choices, Ratings
-from .triplets import as_numbers, check_length, read_labels, read_set_numbers, read_weights
-
-
-def read_table(sets: Any) -> tuple[Sets | None, int | None]:
-    """Read the sets that row numbers refer to, and count them. None stays None."""
-    if sets is None:
-        return None, None
-    read = sets if isinstance(sets, Sets) else read_sets(sets)
-    return read, len(read)
 
 
 class Constructors:
@@ -58,9 +52,10 @@ class Constructors:
         sets : collection of sets or None
             The sets. None makes each item its own set.
         rows : array-like of shape (n_questions, n_shown)
-            Row numbers of the three or more sets that each question showed.
-        choice : int or array-like of shape (n_questions,)
-            The chosen column of ``rows``, from 0: one for all, or one for each.
+            Row numbers or names of the three or more sets that each question showed.
+        choice : int, str or array-like of shape (n_questions,)
+            The chosen column of ``rows``, from 0, or the name of the chosen set: one for
+            all, or one for each.
         weights : array-like of shape (n_questions,), default=None
             How much each question counts.
         metadata : dict or DataFrame, default=None
@@ -76,14 +71,9 @@ class Constructors:
         >>> Comparisons.from_odd_one_out(None, [[4, 5, 6]], choice=0).triplets.tolist()
         [[5, 6, 4], [6, 5, 4]]
         """
-        read, n_sets = read_table(sets)
-        return cls._new(
-            sets,
-            read,
-            questions.by_choice(rows, choice, n_sets, odd=True),
-            weights,
-            metadata,
-        )
+        lookup = SetLookup(sets)
+        choices = questions.by_choice(rows, choice, lookup, odd=True)
+        return cls._new(lookup.given, lookup.sets, choices, weights, metadata)
 
     @classmethod
     def from_most_central(
@@ -102,14 +92,9 @@ class Constructors:
         -------
         Comparisons
         """
-        read, n_sets = read_table(sets)
-        return cls._new(
-            sets,
-            read,
-            questions.by_choice(rows, choice, n_sets, odd=False),
-            weights,
-            metadata,
-        )
+        lookup = SetLookup(sets)
+        choices = questions.by_choice(rows, choice, lookup, odd=False)
+        return cls._new(lookup.given, lookup.sets, choices, weights, metadata)
 
     @classmethod
     def from_selections(
@@ -129,10 +114,10 @@ class Constructors:
         sets : collection of sets or None
             The sets. None makes each item its own set.
         anchors : array-like of shape (n_questions,)
-            Row numbers of ``sets``.
+            Row numbers or names of ``sets``.
         picked, not_picked : sequence of lists, or 2-D array
-            For each question, the row numbers of the sets that were picked and of
-            those that were left. Their number may vary.
+            For each question, the row numbers or names of the sets that were picked and
+            of those that were left. Their number may vary.
         weights, metadata
             As in :meth:`from_odd_one_out`.
 
@@ -140,9 +125,9 @@ class Constructors:
         -------
         Comparisons
         """
-        read, n_sets = read_table(sets)
-        choices = questions.by_selection(anchors, picked, not_picked, n_sets)
-        return cls._new(sets, read, choices, weights, metadata)
+        lookup = SetLookup(sets)
+        choices = questions.by_selection(anchors, picked, not_picked, lookup)
+        return cls._new(lookup.given, lookup.sets, choices, weights, metadata)
 
     @classmethod
     def from_rankings(
@@ -161,9 +146,9 @@ class Constructors:
         sets : collection of sets or None
             The sets. None makes each item its own set.
         anchors : array-like of shape (n_questions,)
-            Row numbers of ``sets``.
+            Row numbers or names of ``sets``.
         rankings : sequence of lists, or 2-D array
-            For each question, row numbers of ``sets`` from the closest to the farthest.
+            For each question, row numbers or names of ``sets``, from the closest on.
         weights, metadata
             As in :meth:`from_odd_one_out`.
 
@@ -171,10 +156,9 @@ class Constructors:
         -------
         Comparisons
         """
-        read, n_sets = read_table(sets)
-        return cls._new(
-            sets, read, questions.by_ranking(anchors, rankings, n_sets), weights, metadata
-        )
+        lookup = SetLookup(sets)
+        choices = questions.by_ranking(anchors, rankings, lookup)
+        return cls._new(lookup.given, lookup.sets, choices, weights, metadata)
 
     @classmethod
     def from_votes(
@@ -195,7 +179,7 @@ class Constructors:
         sets : collection of sets or None
             The sets. None makes each item its own set.
         triplets : array-like of shape (n_questions, 3) or (n_questions, 4)
-            Rows (I, J, K) of row numbers of ``sets``.
+            Rows (I, J, K) of row numbers or names of ``sets``.
         votes : array-like of shape (n_questions, 2) or (n_questions, 3)
             How many said that J is closer, that K is, and optionally that neither is.
         weights, metadata
@@ -205,8 +189,9 @@ class Constructors:
         -------
         Comparisons
         """
-        read, n_sets = read_table(sets)
-        return cls._new(sets, read, questions.by_votes(triplets, votes, n_sets), weights, metadata)
+        lookup = SetLookup(sets)
+        choices = questions.by_votes(triplets, votes, lookup)
+        return cls._new(lookup.given, lookup.sets, choices, weights, metadata)
 
     @classmethod
     def from_distances(
@@ -231,7 +216,7 @@ class Constructors:
         sets : collection of sets or None
             The sets. None makes each item its own set.
         pairs : array-like of shape (n_pairs, 2)
-            Row numbers of ``sets``.
+            Row numbers or names of ``sets``.
         distances : array-like of shape (n_pairs,)
             The ratings, all on one scale.
         similarity : bool, default=False
@@ -249,14 +234,14 @@ class Constructors:
         >>> Comparisons.from_distances(None, [[0, 1], [2, 3]], [9, 4]).triplets.tolist()
         [[2, 3, 0, 1]]
         """
-        read, n_sets = read_table(sets)
-        rated = read_set_numbers(pairs, "pairs", n_sets)
+        lookup = SetLookup(sets)
+        (rated,) = lookup.rows(pairs=pairs)
         if rated.ndim != 2 or rated.shape[1] != 2:
             raise ValueError(f"pairs must have shape (n_pairs, 2), got {rated.shape}.")
         values = as_numbers(distances, "distances", "numbers").astype(np.float64)
         check_length(values, "distances", len(rated), "pair")
         ratings = Ratings(rated, -values if similarity else values, None)
-        return cls._new(sets, read, ratings, weights, metadata)
+        return cls._new(lookup.given, lookup.sets, ratings, weights, metadata)
 
     @classmethod
     def from_tuples(
@@ -269,7 +254,7 @@ class Constructors:
         Parameters
         ----------
         tuples : iterable of (I, J, K) or of (I, J, K, L)
-            Each of I, J, K and L is a collection of items.
+            Each of I, J, K and L is a collection of items, or a dict of their amounts.
         labels : array-like of shape (n_questions,), default=None
             As in :class:`Comparisons`.
         weights, metadata
@@ -285,6 +270,7 @@ class Constructors:
         >>> Comparisons.from_tuples([(["egg", "rice"], ["rice"], ["jam"])]).sets
         [['egg', 'rice'], ['rice'], ['jam']]
         """
+        check_entries(3 * count_rows(tuples, "tuples"), 0)
         rows = list(np.asarray(tuples) if hasattr(tuples, "columns") else tuples)
         widths = set(map(len, rows))
         if widths not in ({3}, {4}):

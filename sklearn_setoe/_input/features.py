@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import reprlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sized
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,10 +11,11 @@ import numpy as np
 from scipy.sparse import csr_array, issparse, vstack
 from sklearn.utils import check_array
 
-from .._limits import MAX_ENTRIES, check_size
+from .._limits import MAX_ENTRIES, MAX_PARAMETERS, check_size
 from .._records import Array, Features, in_use
 from .items import Items
-from .sets import Sets, read_sets, singletons
+from .membership import Sets, singletons
+from .sets import read_sets
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,7 @@ class ItemFeatures:
             )
 
 
-def read_features(features: Any, *, named: bool) -> ItemFeatures:
+def read_features(features: Any, *, named: bool, dim: int = 1) -> ItemFeatures:
     """Read the features of items that are ``named``, or else are row numbers."""
     if isinstance(features, ItemFeatures):
         return features
@@ -60,6 +61,7 @@ def read_features(features: Any, *, named: bool) -> ItemFeatures:
             if named
             else "The items are integers, but item_features is keyed by strings. Key it alike."
         )
+    _check_shape(values, dim)
     try:
         values = csr_array(check_array(values, accept_sparse="csr", dtype=np.float64), copy=True)
     except (TypeError, ValueError) as error:
@@ -68,12 +70,24 @@ def read_features(features: Any, *, named: bool) -> ItemFeatures:
         ) from error
     values.sum_duplicates()
     values.eliminate_zeros()
-    check_size(values.nnz, MAX_ENTRIES, "values of item_features", "Keep fewer columns.")
     if keys is None:
         return ItemFeatures(values, singletons(values.shape[0]), columns)
     if len(set(keys)) < len(keys):
         raise ValueError("item_features has two rows for one item. Keep one of them.")
     return ItemFeatures(values, read_sets([[key] for key in keys]), columns)
+
+
+def _check_shape(values: Any, dim: int) -> None:
+    """Refuse features that are too large, before they are converted."""
+    shape: Any = getattr(values, "shape", ())
+    if isinstance(values, list | tuple) and values and isinstance(values[0], Sized):
+        shape = len(values), len(values[0])
+    if len(shape) == 2:
+        n_values = values.nnz if issparse(values) else shape[0] * shape[1]
+        advice = "Keep fewer columns, or if most values are 0, pass a sparse matrix."
+        check_size(n_values, MAX_ENTRIES, "values of item_features", advice)
+        what = "numbers for the items and the columns of item_features"
+        check_size(sum(shape) * dim, MAX_PARAMETERS, what, "Keep fewer columns, or lower dim.")
 
 
 @dataclass(frozen=True)

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from scipy.sparse import issparse
 
-from .comparisons import Comparisons
-from .sets import Sets
-from .targets import Targets, read_targets
+from .comparisons import Comparisons, check_comparisons
+from .membership import Sets
+from .targets import Targets, check_one_label_each, read_targets
 
 
 def read_call(
@@ -21,14 +21,11 @@ def read_call(
     *,
     read: Callable[[Any], Sets],
     target_type: str,
+    fitted_type: str | None = None,
 ) -> tuple[Sets, Comparisons | Targets]:
     """Return the sets that a call is about, and what it says about them."""
     if comparisons is not None:
-        if not isinstance(comparisons, Comparisons):
-            raise TypeError(
-                f"comparisons must be a Comparisons, got a {type(comparisons).__name__}. "
-                "Pass Comparisons(sets, triplets, labels), which carries its own sets."
-            )
+        check_comparisons(comparisons)
         if labels is not None or isinstance(X, Comparisons):
             raise ValueError(
                 "comparisons carries its own answers. Drop labels, and pass sets as X."
@@ -52,15 +49,18 @@ def read_call(
             "(sets, triplets), a Comparisons, or (sets, y) with one target for each "
             "set. For triplets of single items, pass (None, triplets)."
         )
+    if sets is not None and labels is None:
+        named = sets.set_names is not None or sets.single_items() is not None
+        check_one_label_each(y, len(sets), could_be_names=named)
     if sets is not None and labels is None and _is_one_column(y):
-        if target_type == "auto" and _looks_like_responses(sets, y):
+        if (fitted_type or target_type) == "auto" and _looks_like_responses(sets, y):
             raise ValueError(
-                "X has three integers in each row and y is +1/-1 or boolean, which "
+                "X has three integers in each row and y is signed or boolean, which "
                 "looks like (triplets, responses). Pass (None, triplets, responses) "
                 "for single items. If X really holds sets of three and y their "
-                "classes, set target_type='multiclass'."
+                "targets, set target_type to 'multiclass' or 'continuous'."
             )
-        return sets, read_targets(y, len(sets), target_type)
+        return sets, read_targets(y, len(sets), target_type, fitted_type)
     data = Comparisons._borrowing(sets, y, labels)
     return data._sets, data
 
@@ -69,7 +69,7 @@ def _is_one_column(y: Any) -> bool:
     if issparse(y):
         return False
     if isinstance(y, list | tuple):
-        return len(y) == 0 or np.shape(y[0]) in ((), (1,))
+        return len(y) == 0 or np.array(y[0], dtype=object).shape in ((), (1,))
     return np.asarray(y).shape[1:] in ((), (1,))
 
 
@@ -80,6 +80,7 @@ def _looks_like_responses(sets: Sets, y: Any) -> bool:
     if sets.width != 3 and not (sets.layout == "lists" and (sizes == 3).all()):
         return False
     values = np.asarray(y)
-    return values.dtype.kind == "b" or (
-        values.dtype.kind in "if" and values.min(initial=0) == -1 and abs(values).max() == 1
-    )
+    if values.dtype.kind not in "if" or not np.isfinite(values).all():
+        return values.dtype.kind == "b"
+    # +1 and -1, or cblearn's signed counts
+    return bool(values.min(initial=0) < 0 and (values % 1 == 0).all())

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import repeat
 
@@ -11,7 +11,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from .._records import Array
-from .sets import Sets, check_item_count
+from .membership import Sets, check_item_count
 
 _NUMBER = re.compile(r"0*([0-9]+)")
 
@@ -27,14 +27,19 @@ def natural_key(name: str) -> tuple[str, str]:
 
 @dataclass(frozen=True)
 class Items:
-    """``count`` items, which have ``names`` or else are their own row numbers."""
+    """``count`` items, which have ``names`` or else are their own row numbers.
+
+    A stored model may have integer items for the ``columns`` of a frame. Those find the
+    items as names do.
+    """
 
     count: int = 0
     names: tuple[str, ...] | None = None
+    columns: tuple[str, ...] | None = None
 
     @cached_property
     def _row_of(self) -> dict[str, int]:
-        return {name: row for row, name in enumerate(self.names or ())}
+        return {name: row for row, name in enumerate(self.names or self.columns or ())}
 
     def to_array(self) -> Array:
         if self.names is None:
@@ -50,8 +55,15 @@ class Items:
             check_item_count(n_columns, self.count + sets.matrix.nnz, "sets")
             if self.names is not None and n_columns <= self.count:
                 return self
-            return Items(max(self.count, n_columns))
+            return replace(self, count=max(self.count, n_columns))
         new = sorted(set(sets.names).difference(self._row_of), key=natural_key)
+        if self.columns is not None:
+            if new:
+                raise ValueError(
+                    f"This model has integer items, so it cannot take on the item {new[0]!r}. "
+                    "Fit a new model, or pass sets[estimator.feature_names_in_]."
+                )
+            return self
         return Items(self.count + len(new), (*(self.names or ()), *new))
 
     def membership(self, sets: Sets) -> csr_array:
@@ -85,7 +97,7 @@ class Items:
         return np.asarray(rows[sets.matrix.indices])
 
     def _check_kind(self, sets: Sets) -> None:
-        if sets.layout == "singletons" or sets.matrix.nnz == 0:
+        if sets.layout == "singletons" or sets.matrix.nnz == 0 or self.columns is not None:
             return
         if (sets.names is None) != (self.names is None):
             fitted, given = "strings", "integers"
@@ -93,5 +105,7 @@ class Items:
                 fitted, given = given, fitted
             raise ValueError(
                 f"The items in sets are {given}, but the model was fitted on items "
-                f"that are {fitted}. Write the items as in fit; items_ lists them."
+                f"that are {fitted}. Write the items as in fit; items_ lists them. "
+                "The items of a data frame are its column names, and those of "
+                "frame.to_numpy() are the column numbers."
             )

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 import numpy as np
 from scipy.sparse import csr_array
 
@@ -34,21 +36,28 @@ def pair_keys(keys: Array, rows: Array) -> tuple[Array, Array]:
     return scramble(i + j), scramble(k + m)
 
 
-def shown_keys(keys: Array, rows: Array, question: Array) -> Array:
-    """Return for each question the key of the distinct sets that it shows."""
+def shown_sets(
+    rows: Array, question: Array, n_sets: int, rows_at_once: int = ROWS_AT_ONCE
+) -> Iterator[csr_array]:
+    """Yield, for one run of questions after another, the distinct sets that each shows."""
     sizes = np.bincount(question)
     order = None if (question[1:] >= question[:-1]).all() else np.argsort(question, kind="stable")
-    ends, found = np.concatenate([[0], np.cumsum(sizes)]), []
-    for span in slices(len(sizes), max(1, ROWS_AT_ONCE * len(sizes) // len(rows))):
+    ends = np.concatenate([[0], np.cumsum(sizes)])
+    for span in slices(len(sizes), max(1, rows_at_once * len(sizes) // max(1, len(rows)))):
         cuts = ends[span.start : span.stop + 1]
         part = slice(cuts[0], cuts[-1])
         members = np.array(rows[part if order is None else order[part]], np.int32).ravel()
         shown = csr_array(
             (np.ones(len(members), bool), members, (cuts - cuts[0]) * rows.shape[1]),
-            shape=(len(cuts) - 1, len(keys)),
+            shape=(len(cuts) - 1, n_sets),
         )
         shown.sum_duplicates()
-        found.append(shown.astype(np.uint64) @ keys)
+        yield shown
+
+
+def shown_keys(keys: Array, rows: Array, question: Array) -> Array:
+    """Return for each question the key of the distinct sets that it shows."""
+    found = [shown.astype(np.uint64) @ keys for shown in shown_sets(rows, question, len(keys))]
     return scramble(np.concatenate(found))
 
 

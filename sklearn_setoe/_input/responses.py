@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .._records import Answers, Array
-from .comparisons import Comparisons
+from .comparisons import Comparisons, check_comparisons
 from .keys import pair_keys, scramble, set_keys, shown_keys
 
 
@@ -22,8 +22,7 @@ class Responses(NamedTuple):
 
 def whole_responses(data: Comparisons) -> Responses:
     """Group the triplets by question, except that votes on one triplet stay apart."""
-    if not isinstance(data, Comparisons):
-        raise TypeError(f"comparisons must be a Comparisons, got a {type(data).__name__}.")
+    check_comparisons(data)
     answers = data._answers(ties=False).in_order()
     if answers.unit == "pair":
         raise ValueError("Rated pairs are not choices. Use score or triplet_error on them.")

@@ -8,14 +8,15 @@ from typing import Any
 
 import numpy as np
 
-from .._records import flipped, pair_columns
+from .._records import Array, flipped, pair_columns, slices
 from .graph import part_sizes
 from .items import Items
-from .keys import pair_keys, set_keys
-from .sets import Sets
+from .keys import pair_keys, set_keys, shown_sets
+from .membership import Sets
 from .storage import Choices, Ratings
 
 SELDOM = 5
+_ROWS_IN_CACHE = 2**14  # work on so few at a time takes as long per row at any size
 
 
 @dataclass(frozen=True, repr=False)
@@ -78,21 +79,19 @@ def summarise(sets: Sets, stored: Choices | Ratings, left_out: dict[str, int]) -
     membership, choices = items.membership(sets), stored.choices
     keys = set_keys(membership)
     counts = np.ones(len(choices.labels), bool) if choices.weights is None else choices.weights > 0
-    rows = flipped(choices.triplets, choices.labels < 0)[counts]
-    near, far = pair_keys(keys, rows)
+    rows = choices.triplets if counts.all() else choices.triplets[counts]
+    repeating, n_contradictions = _repeats_and_contradictions(keys, rows, choices.labels[counts])
 
     if isinstance(stored, Ratings):
         question, shown = np.arange(stored.n_rows), stored.pairs
         repeating = keys[shown[:, 0]] == keys[shown[:, 1]]
     else:
         question, shown = choices.per_triplet(np.arange(stored.n_rows))[counts], rows
-        i, j, k, m = keys[rows[:, pair_columns(rows)].T]
-        repeating = (i == j) | (k == m) | (near == far)
-    once_each = np.unique(question[:, None] * len(sets) + shown) % len(sets)
-    times_shown = membership.astype(bool).T @ np.bincount(once_each, minlength=len(sets))
+    times_asked = np.zeros(len(sets), dtype=np.int64)
+    for block in shown_sets(shown, question, len(sets), _ROWS_IN_CACHE):
+        np.add.at(times_asked, block.indices, 1)
+    times_shown = membership.astype(bool).T @ times_asked
 
-    decided = (choices.labels[counts] != 0) & (near != far)
-    comparison, way = (near + far)[decided], (near < far)[decided]
     names = items.to_array()
     return Summary(
         n_questions=stored.n_rows,
@@ -103,7 +102,23 @@ def summarise(sets: Sets, stored: Choices | Ratings, left_out: dict[str, int]) -
         never_compared=names[times_shown == 0].tolist(),
         seldom_compared=names[(times_shown > 0) & (times_shown < SELDOM)].tolist(),
         part_sizes=part_sizes(membership, rows) if len(rows) else [],
-        n_contradictions=len(np.intersect1d(comparison[way], comparison[~way])),
-        n_repeating=len(np.unique(question[repeating])),
+        n_contradictions=n_contradictions,
+        n_repeating=int(np.count_nonzero(np.bincount(question[repeating]))),
         left_out=left_out,
     )
+
+
+def _repeats_and_contradictions(keys: Array, rows: Array, labels: Array) -> tuple[Array, int]:
+    """Mark the rows that repeat a set, and count the comparisons that were answered both ways."""
+    repeating, said = np.empty(len(rows), dtype=bool), [np.empty(0, dtype=np.uint64)]
+    for span in slices(len(rows), _ROWS_IN_CACHE):
+        part = flipped(rows[span], labels[span] < 0)
+        near, far = pair_keys(keys, part)
+        i, j, k, m = keys[part[:, pair_columns(part)].T]
+        repeating[span] = (i == j) | (k == m) | (near == far)
+        # The last bit holds the answer, so a sort puts opposite answers side by side.
+        answer = (near + far) << np.uint64(1) | (near < far)
+        said.append(answer[(labels[span] != 0) & (near != far)])
+    ordered = np.concatenate(said)
+    ordered.sort()
+    return repeating, int(np.count_nonzero(ordered[1:] ^ ordered[:-1] == 1))

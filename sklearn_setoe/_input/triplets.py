@@ -1,155 +1,121 @@
-"""Checking triplets, their labels and their weights."""
+"""Reading rows of three or four sets, and refusing the tables that only look like them."""
 
 from __future__ import annotations
 
 from typing import Any
 
 import numpy as np
-from scipy.sparse import issparse
 
-from .._limits import MAX_ENTRIES, check_size
 from .._records import Array
-from .sets import check_item_count
+from .columns import as_array, count_rows
+from .references import EXPECTED, SetLookup, is_text
+
+_FIRST_ROWS = 1000  # a test on these spares most input a pass over all rows
+_BY_CHANCE = 0.01
+_ROLES = (["anchor", "closer", "farther"], ["head", "winner", "loser"])
 
 
-def read_triplets(triplets: Any, n_sets: int | None, *, borrow: bool = False) -> Array:
+def read_triplets(
+    triplets: Any, lookup: SetLookup, *, labelled: bool, borrow: bool = False
+) -> Array:
     """Return (m, 3) or (m, 4) row numbers of sets.
 
     They are a copy, unless they cannot change: in a read-only memory map, or during the
-    one call that may ``borrow`` them.
+    one call that may ``borrow`` them. If they are ``labelled``, another argument holds the
+    answers, so no column here can.
     """
     borrow = borrow or (isinstance(triplets, np.memmap) and not triplets.flags.writeable)
-    n_rows = max(getattr(triplets, "shape", ()), default=0)
-    check_size(n_rows, MAX_ENTRIES, "triplets", "Fit a sample of them.")
-    rows = as_numbers(triplets, "triplets", "row numbers of sets")
-    if rows.ndim == 2 and rows.shape[1] > 1 and rows.size and _is_binary(rows):
+    count_rows(triplets, "triplets")
+    if len(getattr(triplets, "shape", ())) == 3:
         raise ValueError(
-            f"triplets has shape {rows.shape} and holds only 0 and 1, like one-hot "
-            "targets. Pass one class for each set: fit(sets, y.argmax(axis=1)). "
-            "Triplets are row numbers of three sets."
+            "triplets has three axes. If it is a tensor of signed counts, as in cblearn, take "
+            "rows = numpy.transpose(triplets.nonzero()) and counts = triplets[triplets.nonzero()], "
+            "and pass Comparisons(sets, rows, counts > 0, weights=abs(counts))."
         )
+    _check_column_order(triplets)
+    rows = as_array(triplets, "triplets", EXPECTED)
     if rows.ndim != 2 or rows.shape[1] not in (3, 4) or len(rows) == 0:
         raise ValueError(
             f"triplets must have shape (n_triplets, 3) or (n_triplets, 4), got {rows.shape}. "
             "Pass at least one row of row numbers of sets, such as [[0, 1, 2]]."
         )
-    return read_set_numbers(rows, "triplets", n_sets, borrow=borrow)
-
-
-def read_set_numbers(
-    values: Any, argument: str, n_sets: int | None, *, borrow: bool = False
-) -> Array:
-    """Return row numbers of sets, all below ``n_sets`` if it is given."""
-    rows = as_numbers(values, argument, "row numbers of sets")
-    if rows.size == 0 or rows.dtype.kind == "b":
-        found = "booleans" if rows.size else "nothing"
-        raise ValueError(f"{argument} holds {found}. Pass row numbers of sets.")
-    if rows.dtype.kind == "f" and (odd := rows != np.floor(rows)).any():
-        raise ValueError(f"{argument} holds {rows[odd][0]}. Pass whole numbers: the rows of sets.")
-    low, high = int(rows.min()), int(rows.max())
-    if low < 0:
+    if is_binary(rows):
         raise ValueError(
-            f"{argument} holds the negative number {low}. Pass row numbers of sets, "
-            "counted from 0, and drop the rows that have no answer."
+            f"triplets has shape {rows.shape} and holds only 0 and 1, but a triplet compares "
+            f"three sets. Pass {EXPECTED}."
         )
-    if n_sets is None:
-        check_item_count(high + 1, rows.size, argument)
-    elif high >= n_sets:
-        raise ValueError(
-            f"{argument} holds {high}, but there are {n_sets} sets, numbered 0 to "
-            f"{n_sets - 1}. Pass row numbers of sets; if yours are 1-based, subtract 1."
-        )
-    if borrow and rows.dtype in (np.int32, np.int64, np.uint32, np.int16, np.uint16):
-        return rows.view()
-    return np.array(rows, dtype=np.int32, order="C")
+    if rows.shape[1] == 4 and not labelled:
+        _check_no_answer_column(rows)
+    return lookup.rows(borrow=borrow, triplets=rows)[0]
 
 
-def read_labels(labels: Any, n_triplets: int) -> Array:
-    """Return +1 where J is closer, -1 where K is, and 0 for a tie."""
-    if labels is None:
-        return np.ones(n_triplets, dtype=np.int8)
-    values = _column(labels, "labels", "+1/-1 or booleans", n_triplets, "triplet")
-    if values.dtype.kind == "b":
-        return 2 * values.astype(np.int8) - 1
-    if (odd := (values != 1) & (values != -1) & (values != 0)).any():
-        raise ValueError(
-            f"labels holds {values[odd][0]}. Pass +1 (or True) where the second set of "
-            "a triplet is closer to the first, -1 (or False) where the third is, and "
-            "0 for a tie."
-        )
-    if values.min() == 0:
-        raise ValueError(
-            "labels holds 0 but no -1, which has two readings. If 1 means that J is "
-            "closer in (I, J, K), pass labels == 1. If 1 means that the second option, "
-            "K, was picked, pass labels == 0. If 0 means a tie, swap J and K in one "
-            "untied row and label it -1."
-        )
-    return values.astype(np.int8)
+def is_binary(values: Array) -> bool:
+    """Whether ``values`` are numbers, and all 0 or 1."""
+    return values.dtype.kind in "biuf" and all(
+        ((part == 0) | (part == 1)).all() for part in (values[:_FIRST_ROWS], values)
+    )
 
 
-def read_weights(weights: Any, argument: str, length: int, unit: str) -> Array:
-    """Return a copy of one non-negative weight for each ``unit``."""
-    values = _column(weights, argument, "numbers", length, unit).astype(np.float64)
-    if values.min() < 0 or values.max() == 0:
-        raise ValueError(
-            f"{argument} runs from {values.min()} to {values.max()}. Pass weights that "
-            "are 0 or more, and not all zero."
-        )
-    return values
+def _check_column_order(triplets: Any) -> None:
+    columns = {str(name).lower(): name for name in getattr(triplets, "columns", ())}
+    for roles in _ROLES:
+        if set(roles) <= set(columns) and list(columns) != roles:
+            raise ValueError(
+                f"triplets has the columns {list(columns.values())}, but columns are read by "
+                f"position. Pass triplets[{[columns[role] for role in roles]}], or read the whole "
+                "table with sklearn_setoe.io.read_comparisons(triplets)."
+            )
 
 
-def as_column(values: Any) -> Array:
-    """Copy ``values``. NumPy would turn a NaN among strings into the string "nan"."""
-    array = np.array(values)
-    if array.dtype.kind == "U" and not isinstance(values, np.ndarray):
-        return np.array(values, dtype=object)
-    return array
+def _check_no_answer_column(rows: Array) -> None:
+    """Refuse rows of four that are more likely three sets and the answer."""
+    if rows.dtype.kind == "O" and set(map(type, rows.flat)) - {str, np.str_}:
+        return  # a missing value, or numbers among names, is refused later
+    if all(_repeats_an_option(part) for part in (rows[:_FIRST_ROWS], rows)):
+        column, shown, labels = "last", ":3", "rows[:, 3] == rows[:, 1]"
+    elif _holds_codes(rows, 3):
+        column, shown, labels = "last", ":3", _as_labels(rows, 3)
+    elif _holds_codes(rows, 0) and (rows[1:, 0] < rows[:-1, 0]).any():  # not just sorted rows
+        column, shown, labels = "first", "1:", _as_labels(rows, 0)
+    else:
+        return
+    raise ValueError(
+        f"triplets has four columns, and the {column} looks like answers, which has two readings. "
+        "With rows = numpy.array(triplets): if it holds the answers, pass "
+        f"Comparisons(sets, rows[:, {shown}], {labels}), where True must mean that J is closer in "
+        "(I, J, K). If each row compares two pairs, the closer one first, pass "
+        "Comparisons(sets, rows, numpy.ones(len(rows)))."
+    )
 
 
-def check_length(values: Array, argument: str, length: int, unit: str) -> None:
-    if values.shape != (length,):
-        raise ValueError(
-            f"{argument} has shape {values.shape}, but there are {length} {unit}s. "
-            f"Pass one value for each {unit}."
-        )
+def _repeats_an_option(rows: Array) -> bool:
+    """Whether the last column always names J or K. Nobody compares with the pair K-K."""
+    first, second = rows[:, 3] == rows[:, 1], rows[:, 3] == rows[:, 2]
+    return bool((first | second).all() and (second & ~first).any() and len(rows) > 2)
 
 
-def _is_binary(values: Array) -> bool:
-    return bool(values[:99].max() <= 1 and ((values == 0) | (values == 1)).all())
+def _holds_codes(rows: Array, column: int) -> bool:
+    """Whether this column alone keeps to so few values that chance cannot explain it."""
+    first, text = rows[:_FIRST_ROWS], is_text(rows[:1])
+    others = np.delete(first, column, axis=1)
+    if not text and first[:, column].min() < 0 <= others.min():
+        return True
+    codes = set(first[:, column].tolist())
+    if not (len(codes) <= 3 if text else codes <= {0, 1} or codes == {1, 2}):
+        return False
+    n_codes = max(2, len(codes))
+    sets = [set(values) for values in others.T.tolist()]
+    return (
+        min(map(len, sets)) > n_codes
+        and (n_codes / len(codes.union(*sets))) ** len(first) < _BY_CHANCE
+        and len(set(rows[:, column].tolist())) <= 3
+    )
 
 
-def _column(values: Any, argument: str, expected: str, length: int, unit: str) -> Array:
-    column = as_numbers(values, argument, expected)
-    if column.ndim == 2 and column.shape[1] == 1:
-        column = column[:, 0]
-    check_length(column, argument, length, unit)
-    return column
-
-
-def as_numbers(values: Any, argument: str, expected: str) -> Array:
-    """Return ``values`` as an array of finite numbers or booleans."""
-    if issparse(values) or np.ma.is_masked(values):
-        raise ValueError(
-            f"{argument} is a {type(values).__name__}. Pass {expected} as a plain "
-            "array with no value missing."
-        )
-    try:
-        array = np.asarray(values)
-        if array.dtype.kind == "O":
-            array = np.array(array.tolist())
-    except ValueError as error:
-        raise ValueError(
-            f"The rows of {argument} differ in length. Pass {expected} as an array."
-        ) from error
-    if array.dtype.kind not in "biuf":
-        odd = (v for v in array.ravel().tolist() if not isinstance(v, int | float))
-        raise ValueError(
-            f"{argument} holds {next(odd, array.dtype)!r}. Pass {expected}, with no value missing."
-        )
-    if array.dtype.kind == "f" and not np.isfinite(array).all():
-        raise ValueError(
-            f"{argument} holds NaN or infinity in row "
-            f"{np.argwhere(~np.isfinite(np.atleast_1d(array)))[0, 0]}. Pass {expected}, "
-            "and drop the rows that have no answer."
-        )
-    return array
+def _as_labels(rows: Array, column: int) -> str:
+    """Write the expression that turns this column into labels."""
+    codes = sorted(set(rows[:, column].tolist()))
+    if is_text(rows[:1]):
+        first = next((code for code in codes if code in ("1", "True")), codes[0])
+        return f"rows[:, {column}] == {str(first)!r}"
+    return f"rows[:, {column}]" + ("" if codes[0] < 0 else " == 1")

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from sklearn.utils import Bunch, check_array
 
-from .._input.triplets import check_length
+from .._input.columns import check_length
 from .._parameters import local_generator, whole
 from ..metrics import triplet_budget
 from ._sampling import answer_triplets, as_lists, draw_members, simulated

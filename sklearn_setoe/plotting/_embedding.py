@@ -8,6 +8,7 @@ import numpy as np
 from scipy.stats import chi2
 
 from .._input.comparisons import Comparisons
+from .._input.tables import set_names_of
 from .._methods import fitted_model
 from .._parameters import whole
 from .._records import Array
@@ -99,7 +100,7 @@ class EmbeddingDisplay:
         item_names : sequence, default=None
             A name for each row of ``embedding_``. By default ``items_``.
         set_names : sequence, default=None
-            A name for each set. By default the ``names`` of a ``Comparisons``.
+            A name for each set. By default the names that ``sets`` has.
         item_covariances : ndarray of shape (n_items, dim, dim), default=None
             As for the class.
         **style
@@ -116,6 +117,8 @@ class EmbeddingDisplay:
                 sets = None  # single items, which are drawn already
             elif set_names is None:
                 set_names = sets.names
+        elif set_names is None:
+            set_names = set_names_of(sets)
         means, variances = (None, None) if sets is None else est.transform_distribution(sets)
         return cls(
             np.where(model.usable[:, None], model.embedding, np.nan),
