@@ -73,6 +73,7 @@ def reading() -> None:
     files = {
         "Names, participant and time": (export, True),
         "Numbers under a header": (pd.DataFrame(rows, columns=["head", "winner", "loser"]), True),
+        "As to_frame writes it": (Comparisons(None, rows).to_frame(), True),
         "Bare numbers": (pd.DataFrame(rows), False),
     }
     table = []
@@ -81,7 +82,8 @@ def reading() -> None:
         for name, (frame, header) in files.items():
             frame.to_csv(path, index=False, header=header)
             ours, theirs = (
-                fastest(read, path, repeat=5) for read in (read_comparisons, pd.read_csv)
+                fastest(read, path, repeat=5)
+                for read in (read_comparisons, partial(pd.read_csv, dtype=str))
             )
             table.append([name, f"{ours:.2f}", f"{theirs:.2f}", f"{ours / theirs:.1f}"])
     show(["A million answers", "Our seconds", "read_csv's", "Ratio"], table)

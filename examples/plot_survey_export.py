@@ -32,7 +32,7 @@ except OSError as error:
 
 # %%
 # Two lines take the file to a model.
-data = read_comparisons(export)
+data = read_comparisons(export, participant="Participant.ID")
 est = SetOrdinalEmbedding(dim=2, random_state=0).fit(data)
 
 # %%
@@ -41,7 +41,7 @@ print(data.summary())
 
 # %%
 # The file's other columns are metadata. Hold out whole participants:
-people = data.metadata["Participant.ID"]
+people = data.metadata["participant"]
 scores = cross_val_score(est, data, groups=people, cv=GroupKFold(5))
 print(f"Answers of new participants predicted right: {scores.mean():.1%}")
 

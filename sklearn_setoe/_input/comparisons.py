@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import copy
 import reprlib
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -218,9 +220,12 @@ class Comparisons(Constructors):
         for reason in dict.fromkeys(reason for part in parts for reason in part.left_out):
             import pandas as pd
 
-            # The slices of one study share its table, which must count once.
-            tables = {id(t): t for part in parts if (t := part.left_out.get(reason)) is not None}
-            joined.left_out[reason] = pd.concat(tables.values())
+            # The slices of one study share its table, which counts as often as any one of them.
+            times = Counter(part for part in parts if reason in part.left_out)
+            tables = {
+                id(part.left_out[reason]): [part.left_out[reason]] * n for part, n in times.items()
+            }
+            joined.left_out[reason] = pd.concat(chain.from_iterable(tables.values()))
         return joined
 
     def summary(self) -> Summary:
@@ -309,6 +314,14 @@ class Comparisons(Constructors):
         if sample_weight is not None:
             rows = rows.reweighted(read_sample_weight(sample_weight, len(self), "question"))
         return rows.answers(ties=ties)
+
+
+def from_stored(sets: Any, rows: Choices | Ratings, ids: Array | None = None) -> Comparisons:
+    """Make a Comparisons of rows that are already checked, with an id for each question."""
+    lookup = SetLookup(sets)
+    data = Comparisons._new(lookup.given, lookup.sets, rows, None, None)
+    data._ids = ids
+    return data
 
 
 def check_comparisons(comparisons: Any) -> None:

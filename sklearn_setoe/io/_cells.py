@@ -1,7 +1,9 @@
-"""Cells as names, which are text whatever they look like, or as metadata."""
+"""What a cell says: a name, a number or a list."""
 
 from __future__ import annotations
 
+import ast
+import json
 import re
 import warnings
 from collections.abc import Iterable, Sequence
@@ -14,15 +16,21 @@ import pandas as pd
 from .._input.items import natural_key
 from .._records import Array
 
-_WHOLE_FLOAT = re.compile(r"(-?[0-9]+\.0)?")
-MISSING_WORDS = ("", "na", "n/a", "nan", "null", "none")
-_LEADING_ZERO = re.compile(r"0[0-9]")
+# What programs write for a missing value, in lower case.
+MISSING_WORDS = frozenset(["", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "undefined"])
+_NUMBER = re.compile(r"[-+]?([0-9]+([.,][0-9]*)?|[.,][0-9]+)([eE][-+]?[0-9]+)?")
+_WHOLE_FLOAT = re.compile(r"-?[0-9]+\.0")
+_THOUSANDS = re.compile(r"[-+]?[1-9][0-9]{0,2},[0-9]{3}")
+# As a number, such an id would lose its leading zero or its last digits.
+_ID = re.compile(r"0[0-9]+|[0-9]{16,}")
 
 
 def text_of(cell: Any) -> str:
     """Return a cell as it was typed. A spreadsheet's 7 may arrive as 7.0."""
     if isinstance(cell, str):
-        return normalize("NFC", cell.strip())
+        return normalize("NFC", cell.strip().lstrip("\ufeff"))
+    if isinstance(cell, list | np.ndarray | set | frozenset):
+        return json.dumps(list(map(text_of, cell)), ensure_ascii=False)
     if pd.isna(cell) is True:
         return ""
     return str(int(cell)) if isinstance(cell, float) and cell.is_integer() else str(cell)
@@ -33,65 +41,144 @@ def heading(cell: str) -> str:
     return re.sub(r"[\W_]", "", cell).casefold()
 
 
-def find_column(headings: list[str], words: Iterable[str]) -> int:
-    """Return the column of the first of ``words`` that is a heading, or -1."""
-    return next((headings.index(word) for word in words if word in headings), -1)
+def is_number(text: str) -> bool:
+    return bool(_NUMBER.fullmatch(text))
+
+
+def is_missing(text: str) -> bool:
+    return text.casefold() in MISSING_WORDS
+
+
+def all_numbers(texts: Iterable[str]) -> bool:
+    """Whether there is a number, and nothing else but missing values."""
+    found = False
+    for text in texts:
+        if is_number(text):
+            found = True
+        elif not is_missing(text):
+            return False
+    return found
+
+
+def without_decimal_zero(text: str) -> str:
+    return text[:-2] if _WHOLE_FLOAT.fullmatch(text) else text
 
 
 def factorised(column: pd.Series) -> tuple[Array, list[str]]:
     """Return each cell's place among the distinct ones, and their text."""
     if isinstance(column.dtype, pd.CategoricalDtype):
-        codes, distinct = column.cat.codes.to_numpy(), column.cat.categories
-    else:
-        codes, distinct = pd.factorize(column)
-    texts = list(map(text_of, distinct.tolist()))
-    # A column of integers with a gap comes back from pandas as 7.0, 8.0 and so on.
-    if all(map(_WHOLE_FLOAT.fullmatch, texts)):
-        texts = [text.removesuffix(".0") for text in texts]
-    return codes, [*texts, ""]  # the code of a missing cell is -1
+        codes, distinct = column.cat.codes.to_numpy(), [*column.cat.categories.tolist(), ""]
+        used = np.zeros(len(distinct), dtype=bool)
+        used[codes] = True
+        return codes, [
+            text_of(cell) if kept else "" for cell, kept in zip(distinct, used, strict=True)
+        ]
+    try:
+        codes, distinct = pd.factorize(column.to_numpy() if column.dtype == object else column)
+    except TypeError:  # lists cannot be hashed
+        return factorised(column.map(text_of))
+    return codes, [*map(text_of, distinct.tolist()), ""]  # the code of a missing cell is -1
 
 
-def blank_cells(column: pd.Series) -> Array:
-    if pd.api.types.is_numeric_dtype(column):
-        return np.asarray(column.isna())
-    codes, texts = factorised(column)
-    return np.array([not text for text in texts]).take(codes)
+def number_names(columns: Sequence[Sequence[str]]) -> tuple[list[Array], Array]:
+    """Number the texts of some columns by their place among all names, in natural order.
+
+    The first name is always "", for blank cells. Programs write a column of numbers that has a
+    gap or a fraction as 7.0, 8.0 and so on, so in a column of numbers 7.0 is the name "7".
+    """
+    typed = {text for texts in columns if not all_numbers(texts) for text in texts}
+    name_of = {t: t if t in typed else without_decimal_zero(t) for t in set().union(*columns)}
+    names = sorted({"", *name_of.values()}, key=natural_key)
+    place = {name: number for number, name in enumerate(names)}
+    codes = [np.array([place[name_of[text]] for text in texts], np.int32) for texts in columns]
+    return codes, np.array(names, dtype=object)
 
 
 def as_names(columns: Iterable[pd.Series]) -> tuple[Array, Array]:
-    """Return the columns' places among all their names, and those in natural order.
-
-    The first name is always "", for the blank cells.
-    """
+    """Return the cells, of shape (n_rows, n_columns), as places among names, and the names."""
     parts = list(map(factorised, columns))
-    names = sorted({text for _, texts in parts for text in texts}, key=natural_key)
-    place = {name: number for number, name in enumerate(names)}
-    codes = [np.array([place[t] for t in texts], np.int32).take(codes) for codes, texts in parts]
-    return np.array(codes), np.array(names, dtype=object)
+    places, names = number_names([texts for _, texts in parts])
+    return np.array([p.take(codes) for p, (codes, _) in zip(places, parts, strict=True)]).T, names
 
 
-def _as_numbers(text: pd.Series) -> pd.Series | None:
-    numbers = pd.to_numeric(text, errors="coerce")
-    readable = numbers.notna() | text.str.casefold().isin(MISSING_WORDS)
-    exact = not (text.str.match(_LEADING_ZERO).any() or (numbers.abs() >= 2**53).any())
-    return numbers if exact and readable.all() else None
+def parse_list(text: str) -> list[str] | None:
+    """Read a list as JSON, Python or NumPy writes it, or the values of a survey's object."""
+    if text[:1] + text[-1:] not in ("[]", "()", "{}"):
+        return None
+    for parse in (json.loads, _parse_python):
+        try:
+            found = parse(text)
+        except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+            continue
+        if isinstance(found, dict):
+            found = [v for one in found.values() for v in (one if isinstance(one, list) else [one])]
+        return list(map(text_of, found)) if isinstance(found, list | tuple) else None
+    return None
 
 
-def as_metadata(column: pd.Series) -> Array:
-    """Return numbers if the cells are numbers and nothing is lost by that, or else text."""
-    if pd.api.types.is_string_dtype(column.dtype):
-        # The first cells say whether all are worth a look.
-        first = column.head(100)
-        if _as_numbers(first.map(text_of)) is not None:
-            text = column.map(text_of)
-            numbers = _as_numbers(text)
-            column = text if numbers is None else numbers
-        elif any(isinstance(cell, str) and cell != cell.strip() for cell in first):
-            column = column.map(text_of)
-    values = np.asarray(column)
-    # Empty rows turn a column of integers into floats.
-    if values.dtype.kind == "f" and (abs(values) < 2**53).all() and (values % 1 == 0).all():
+def _parse_python(text: str) -> Any:
+    with warnings.catch_warnings(action="ignore"):  # of backslashes in Windows paths
+        return ast.literal_eval(
+            text if "," in text else re.sub(r"(?<=['\d.])\s+(?=['\d-])", ",", text)
+        )
+
+
+def parse_numbers(texts: Sequence[str], *, decimal_comma: bool) -> Array:
+    """Return the numbers in one column's texts, and NaN for all else.
+
+    A comma is a decimal comma unless the column also has decimal points, or every comma could
+    mark thousands. ``decimal_comma`` rules out the latter.
+    """
+    numbers = [text for text in texts if is_number(text)]
+    commas = not any("." in text for text in numbers) and (
+        decimal_comma or not all(_THOUSANDS.fullmatch(text) for text in numbers if "," in text)
+    )
+    value = {text: float(text.replace(",", ".")) for text in numbers if commas or "," not in text}
+    return np.array([value.get(text, np.nan) for text in texts])
+
+
+def as_metadata(column: pd.Series, *, decimal_comma: bool, is_id: bool = False) -> Array:
+    """Return numbers if the cells are numbers and nothing is lost by that, or else text.
+
+    An id is never a fraction: "1.1" and "1.10" are two.
+    """
+    if not (pd.api.types.is_string_dtype(column.dtype) or column.dtype == "category"):
+        values = np.asarray(column)
+    elif not is_id and column.dtype == object and (plain := _plain_numbers(column)) is not None:
+        values = plain
+    elif not all(isinstance(cell, str | int | float) for cell in column.head(100).dropna()):
+        return np.asarray(column)  # dates, lists and the like
+    else:
+        codes, texts = factorised(column)
+        values = np.array(texts, dtype=object)
+        if all_numbers(texts) and not any(map(_ID.fullmatch, texts)):
+            numbers = parse_numbers(texts, decimal_comma=decimal_comma)
+            plain_ids = all(t.removesuffix(".0").isdigit() for t in texts if is_number(t))
+            if (plain_ids or not is_id) and all(map(is_missing, values[np.isnan(numbers)])):
+                values = numbers
+        elif pd.api.types.infer_dtype(column) == "boolean":
+            return np.asarray(column.infer_objects())
+        values = values.take(codes)
+    if (
+        values.dtype.kind == "f"
+        and (abs(values) < 2**53).all()
+        and (values == values.round()).all()
+    ):
         return values.astype(np.int64)
+    return values
+
+
+def _plain_numbers(column: pd.Series) -> Array | None:
+    """Convert a column of text at once, if that is safe. Times and ids are slow to look up."""
+    cells: Array = column.to_numpy()
+    try:
+        values, n_characters = cells.astype(np.float64), sum(map(len, cells.tolist()))
+    except (ValueError, TypeError):
+        return None
+    if not np.isfinite(values).all() or (values == values.round()).all():
+        # Whole numbers must be written with their digits and nothing else.
+        digits = np.searchsorted(10.0 ** np.arange(1, 15), values, side="right") + 1
+        return values if digits.sum() == n_characters else None
     return values
 
 

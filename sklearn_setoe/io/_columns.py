@@ -4,125 +4,253 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping, Sequence
-from typing import Any
+from dataclasses import dataclass, replace
+from itertools import count, takewhile
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from ._cells import as_names, factorised, find_column, heading
-from ._table import Table
+from ._cells import as_names, heading, is_missing, is_number, parse_list, text_of
+from ._headers import chance_of_first_row, word_above_numbers
+from ._table import Table, find_column
 
-ORDERED = ("anchor", "closer", "farther")
-SIDES = ("anchor", "left", "right", "answer")
+# The fewest things that one question of each kind shows.
+FEWEST_SHOWN = {
+    "triplet": 3,
+    "quadruple": 4,
+    "odd_one_out": 3,
+    "most_central": 3,
+    "selection": 3,
+    "ranking": 3,
+    "distance": 2,
+    "similarity": 2,
+}
+RATINGS = ("distance", "similarity")
+SIDE_WORDS = {"left": 0, "l": 0, "arrowleft": 0, "right": 1, "r": 1, "arrowright": 1}
+_ORDERED, _SIDES = ("anchor", "closer", "farther"), ("anchor", "left", "right", "answer")
 _OPTIONAL = ("question", "weight", "tie")
 
-_CENTRE = ("center", "centre", "anchor", "head", "reference")
 _ANCHOR = ("anchor", "head", "center", "centre", "reference")
-# In order of preference. tripletTools has the second by name and the third by number.
-_LAYOUTS = [
-    dict(zip(ORDERED, [_ANCHOR, ("closer",), ("farther", "further")], strict=True)),
-    dict(zip(SIDES, [_CENTRE, ("left",), ("right",), ("answer", "choice")], strict=True)),
-    dict(zip(ORDERED, [_ANCHOR, ("winner",), ("loser",)], strict=True)),
-    dict(zip(SIDES, [_ANCHOR, ("left",), ("right",), ("winner", "response")], strict=True)),
+_CENTRE = ("center", "centre", "anchor", "head", "reference")
+_ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth")
+_RATING_HEADING = re.compile(r"dist|sim|rating|score|resp|answer|value")
+
+
+class Layout(NamedTuple):
+    """Headings that say what their columns mean: for each column, the words that may head it."""
+
+    kind: str
+    words: Sequence[Sequence[str]]
+
+
+# What Comparisons.to_frame writes. These say their own kind, whichever the caller gave.
+_OWN_LAYOUTS = [
+    Layout("triplet", [_ANCHOR, ["closer"], ["farther", "further"]]),
+    Layout("quadruple", [["closer1"], ["closer2"], ["farther1"], ["farther2"]]),
+    Layout("distance", [["first"], ["second"], ["distance"]]),
 ]
-# The columns that Comparisons.to_frame writes. A plain "weight" may be a body's.
-_OWN = {"weight": "answerweight", "tie": "tie"}
-_DECIMAL = re.compile(r"-?[0-9]*[.,][0-9]+")
-_NO_NAMES = (["v1", "v2", "v3"], ["x1", "x2", "x3"])  # R's, for bare columns
+# In order of preference. tripletTools has the first by name and the second by number.
+_LAYOUTS = [
+    Layout("triplet", [_CENTRE, ["left"], ["right"], ["answer", "choice"]]),
+    Layout("triplet", [_ANCHOR, ["winner"], ["loser"]]),
+    Layout("triplet", [_ANCHOR, ["left"], ["right"], ["winner", "response"]]),
+    Layout("triplet", [["targetcenter"], ["targetleft"], ["targetright"], ["targetwinner"]]),
+    Layout("odd_one_out", [["first"], ["second"], ["third"], ["odd"]]),
+    Layout("odd_one_out", [["first"], ["second"], ["odd"]]),
+]
+ROLE_WORDS = {w for layout in [_OWN_LAYOUTS[0], *_LAYOUTS[:4]] for ws in layout.words for w in ws}
 
 
-def read_roles(columns: Any) -> dict[str, Any]:
-    """Check the caller's ``columns``, and return them by role."""
-    if columns is None:
-        return {}
-    if not isinstance(columns, Mapping):
-        if isinstance(columns, str) or len(columns) not in (3, 4):
-            raise ValueError(f"columns must name {ORDERED} or {SIDES}, got {columns!r}.")
-        return dict(zip(ORDERED if len(columns) == 3 else SIDES, columns, strict=True))
-    if set(columns).difference(_OPTIONAL) not in (set(), set(ORDERED), set(SIDES)):
-        raise ValueError(
-            f"The keys of columns must be {ORDERED} or {SIDES}, and any of {_OPTIONAL}, "
-            f"got {tuple(columns)}."
-        )
-    return dict(columns)
+@dataclass(frozen=True)
+class Roles:
+    """The columns of a table of answers: as the caller gave them, or as positions.
 
+    ``main`` holds what was shown and then the answer, and ``other`` the optional roles. If the
+    answer fills several columns, ``n_answer`` counts them. ``stated`` means that the caller or
+    the header said what each column is, so that its cells need not confirm it.
+    """
 
-def name_columns(roles: dict[str, int]) -> list[int]:
-    """Return the columns that hold names, in the order of ``ORDERED`` or ``SIDES``."""
-    return [roles[role] for role in (SIDES if "answer" in roles else ORDERED)]
+    kind: str
+    main: list[Any]
+    other: dict[str, Any]
+    n_answer: int = 1
+    stated: bool = False
 
-
-def match_header(cells: Sequence[str], named: dict[str, Any]) -> dict[str, int] | None:
-    """Return the column of each role, or None if ``cells`` are not such a header."""
-    headings = list(map(heading, cells))
-    asked = {role: (heading(str(name)),) for role, name in named.items()}
-    layouts = [{}] if "anchor" in named else _LAYOUTS
-    if (bare := [name for name in headings if name]) in _NO_NAMES and layouts is _LAYOUTS:
-        layouts = [{role: (name,) for role, name in zip(ORDERED, bare, strict=True)}]
-    for layout in layouts:
-        found = {role: find_column(headings, names) for role, names in (layout | asked).items()}
-        if min(found.values()) >= 0:
-            own = {role: headings.index(name) for role, name in _OWN.items() if name in headings}
-            return own | found
-    return None
-
-
-def find_roles(table: Table, named: dict[str, Any], header: bool | None) -> dict[str, int]:
-    """Return the column of each role, by the header or else by position."""
-    width = table.cells.shape[1]
-    if named and all(isinstance(column, int) for column in named.values()) and table.header is None:
-        if not all(0 <= column < width for column in named.values()):
-            raise table.error(None, f"columns counts from 0 to {width - 1}, got {named}.")
-        roles = (
-            dict(zip(ORDERED, range(3), strict=True)) | named if "anchor" not in named else named
-        )
-    elif table.header is not None and (found := match_header(table.header, named)):
-        headings = list(map(heading, table.header))
-        for column in found.values():
-            if headings.count(headings[column]) > 1:
-                raise table.error(
-                    None, f"two columns are called {table.header[column]!r}. Rename one."
+    @classmethod
+    def from_arguments(cls, kind: str, columns: Any, participant: Any) -> Roles:
+        if not isinstance(kind, str) or kind not in FEWEST_SHOWN:
+            raise ValueError(f"kind must be one of {list(FEWEST_SHOWN)}, got {kind!r}.")
+        other = {} if participant is None else {"participant": participant}
+        if isinstance(columns, Mapping):
+            other |= {role: columns[role] for role in _OPTIONAL if role in columns}
+            given = set(columns).difference(_OPTIONAL)
+            if given and given <= {"shown", "answer"} and "shown" in given:
+                main = [*columns["shown"], *([columns["answer"]] if "answer" in given else [])]
+            elif given in (set(), set(_ORDERED), set(_SIDES)):
+                main = [
+                    columns[role] for role in (_SIDES if "left" in given else _ORDERED) if given
+                ]
+            else:
+                raise ValueError(
+                    f"The keys of columns must be {_ORDERED}, {_SIDES} or ('shown', 'answer'), "
+                    f"and any of {_OPTIONAL}, got {tuple(columns)}."
                 )
-        return found
-    elif table.header is None and width == 3 and not named:
-        decimal = [any(map(_DECIMAL.fullmatch, factorised(table.cells[c])[1])) for c in range(3)]
-        if decimal == [False, False, True]:
-            raise table.error(
-                0,
-                "only the third column holds decimals, like rated pairs. Pass those to "
-                "Comparisons.from_distances; if they are names, pass columns=[0, 1, 2].",
+        elif isinstance(columns, str | int):
+            raise ValueError(f"columns must list what was shown and the answer, got {columns!r}.")
+        else:
+            main = [] if columns is None else list(columns)
+        answer = list(main.pop()) if main and isinstance(main[-1], list | tuple) else []
+        stated = isinstance(columns, Mapping) or not any(isinstance(c, str) for c in main)
+        return cls(kind, main + answer, other, max(1, len(answer)), stated and bool(main))
+
+    def is_header(self, cells: Sequence[str]) -> bool:
+        """Whether ``cells`` hold all the caller's names, or else are a header that is known."""
+        if names := [c for c in self.main if isinstance(c, str)]:
+            return all(find_column(cells, name) for name in names)
+        names = [c for c in self.other.values() if isinstance(c, str)]
+        named = bool(names) and all(find_column(cells, name) for name in names)
+        return named or _says_nothing(cells) or self._known(cells, with_answer=False) is not None
+
+    def _known(self, cells: Sequence[str], *, with_answer: bool) -> Roles | None:
+        """Return the roles that a header states, or None if it states none."""
+        headings = list(map(heading, cells))
+        layouts = [*_OWN_LAYOUTS, *(one for one in _LAYOUTS if one.kind == self.kind)]
+        if self.kind == "similarity" and "question" not in headings:
+            layouts = []  # only to_frame is known to write similarities as distances
+        if self.kind == "ranking":
+            ranks = ([f"rank{i + 1}", *_ORDINALS[i : i + 1]] for i in count())
+            present = list(takewhile(lambda words: set(words) & set(headings), ranks))
+            if len(present) > 1:
+                layouts.append(Layout("ranking", [[*_ANCHOR, "top", "target", "query"], *present]))
+        for kind, words in layouts:
+            found = [next((word for word in some if word in headings), None) for some in words]
+            if None not in found and (not with_answer or len(found) > FEWEST_SHOWN[kind]):
+                main = [cells[headings.index(str(word))] for word in found]
+                return replace(self, kind=kind, main=main, stated=True)
+        return None
+
+    def resolved(self, table: Table, header: bool | None, sides: Any) -> tuple[Table, Roles]:
+        """Return the table without its header, and the position of each role in it."""
+        roles, fewest = self, FEWEST_SHOWN[self.kind]
+        if table.header is None and header:
+            table = table.with_header()
+        table.require([*self.main, *self.other.values()])
+        # Whoever passes position 0 does not mean the row numbers.
+        if 0 in self.main or all(isinstance(column, str) for column in self.main):
+            table = table.without_row_numbers()
+        if not self.main:
+            known = self._known(table.header or [], with_answer=sides is not None)
+            roles = known or replace(self, main=list(range(table.width)))
+        guessed = not self.main and not roles.stated
+        has_answer = self.kind != "ranking" and len(roles.main) > fewest
+        if guessed and self.kind != "ranking" and table.width not in _usual_widths(self.kind):
+            raise _unknown_columns(table, self.kind)
+
+        if table.header is None and header is None and not isinstance(roles.main[0], str):
+            columns = list(map(table.column, roles.main))
+            if has_answer and _cannot_be_an_answer(table, columns, sides):
+                table = table.with_header()
+            elif _looks_like_a_header(table, columns):
+                raise _header_or_answer(table, columns, self.kind)
+        if guessed and table.header and not _says_nothing(table.header):
+            ambiguous = self.kind in RATINGS and not _ratings_come_last(table)
+            if ambiguous or not has_answer:
+                raise _unknown_columns(table, self.kind)
+
+        main = list(map(table.column, roles.main))
+        # What to_frame writes. A plain "weight" may be a body's.
+        own = {"weight": "answer_weight", "tie": "tie"}
+        other = {role: name for role, name in own.items() if find_column(table.header or [], name)}
+        other |= roles.other
+        found = {role: None if c is None else table.column(c) for role, c in other.items()}
+        return table, replace(roles, main=main, other=found)
+
+
+_FORMS = {
+    "triplet": "[anchor, closer, farther], or [anchor, left, right, answer]",
+    "quadruple": "[i, j, k, l] where i and j are more alike, or [i, j, k, l, answer]",
+    "odd_one_out": "[a, b, c, ..., answer], or [a, b, odd]",
+    "most_central": "[a, b, c, ..., answer], or [a, b, central]",
+    "selection": "[anchor, options..., picked]",
+    "ranking": "[anchor, closest, ..., farthest], or [anchor, options..., order]",
+    "distance": "[first, second, distance]",
+    "similarity": "[first, second, similarity]",
+}
+
+
+def describe_columns(kind: str) -> str:
+    return f"For kind={kind!r}, columns is {_FORMS[kind]}."
+
+
+def _usual_widths(kind: str) -> list[int]:
+    """Return the numbers of columns that can be read in their order, without ``columns``."""
+    fewest = FEWEST_SHOWN[kind]
+    if kind in ("triplet", "selection"):
+        return [fewest]
+    return [fewest + 1] if kind in RATINGS else [fewest, fewest + 1]
+
+
+def _unknown_columns(table: Table, kind: str) -> ValueError:
+    # Without a header, a single row that is too long may be the cause.
+    row = None if table.header else int(table.blank(table.width - 1).argmin())
+    return table.error(
+        row,
+        f"found {table.header or table.row(row or 0)}: neither {_usual_widths(kind)[-1]} bare "
+        "columns nor a header that says what they mean. Pass columns=, by name or position, and "
+        f"for other questions kind=. {describe_columns(kind)}",
+    )
+
+
+def _header_or_answer(table: Table, columns: list[int], kind: str) -> ValueError:
+    first = table.row(0)
+    for other in (layout for layout in _LAYOUTS if layout.kind != kind):
+        if all(set(words) & set(map(heading, first)) for words in other.words):
+            return table.error(
+                0, f"{first} is the header of another kind. Pass kind={other.kind!r}."
             )
-        roles = dict(zip(ORDERED, range(3), strict=True))
-    else:
-        wanted = (
-            list(named.values())
-            or "anchor/closer/farther, head/winner/loser or center/left/right/answer"
-        )
-        raise table.error(
-            0 if table.header is None else None,
-            f"found {table.header or table.row(0)}, but neither three bare columns nor a header "
-            f"with {wanted}. Name the columns: columns=[anchor, closer, farther] or "
-            "columns=[anchor, left, right, answer].",
-        )
-    if header is None and _starts_with_a_header(table, name_columns(roles)):
-        raise table.error(
-            0,
-            f"{table.row(0)} looks like a header, but does not say which column is the closer "
-            "one. Name the columns with columns=[anchor, closer, farther], or pass "
-            "header=False if it is an answer.",
-        )
-    return roles
+    names = [first[c] for c in columns]
+    wanted = columns if all(map(is_number, names)) or not all(names) else names
+    return table.error(
+        0,
+        f"{first} looks like a header, but does not say what its columns mean. If it is one, "
+        f"pass header=True, columns={wanted}, put in the right order. {describe_columns(kind)} "
+        "For other questions, pass kind=. If it is an answer, pass header=False.",
+    )
 
 
-def _starts_with_a_header(table: Table, columns: list[int]) -> bool:
-    """Names of roles, or words that never come again, above numbers or above names that do."""
-    first = [table.row(0)[column] for column in columns]
-    known = {word for layout in _LAYOUTS for words in layout.values() for word in words}
-    if sum(heading(name) in known for name in first) > 1:
+def _says_nothing(cells: Sequence[str]) -> bool:
+    """Whether this is what R or pandas writes above columns that have no name."""
+    names = [heading(cell) for cell in cells if cell]
+    numbered = [[f"{stem}{i + 1}" for i in range(len(names))] for stem in "vx"]
+    if cells and not cells[0]:  # without row numbers, pandas' header could be an answer
+        numbered.append([str(i) for i in range(len(names))])
+    return len(names) > 2 and names in numbered
+
+
+def _cannot_be_an_answer(table: Table, columns: list[int], sides: Any) -> bool:
+    """Whether the first row ends in a word that is no answer, and none of its cells recurs."""
+    last = table.row(0)[columns[-1]].casefold()
+    answers = {*SIDE_WORDS, *(text_of(side).casefold() for side in np.ravel(sides))}
+    if is_number(last) or is_missing(last) or last in answers or parse_list(last) is not None:
+        return False
+    codes = as_names(table.cells[c] for c in columns)[0]
+    return len(table) > 1 and bool((np.bincount(codes.ravel())[codes[0]] == 1).all())
+
+
+def _looks_like_a_header(table: Table, columns: list[int]) -> bool:
+    first = [table.row(0)[c] for c in columns]
+    if sum(heading(name) in ROLE_WORDS for name in first) > 1:
         return True
-    if len(table.cells) == 1 or all(name.isdigit() for name in first):
-        return False
-    codes, names = as_names(table.cells[column] for column in columns)
-    times, numeric = np.bincount(codes.ravel()), np.array([name.isdigit() for name in names])
-    if (times[codes[:, 0]] > 1).any():
-        return False
-    return bool(numeric[codes[:, 1:]].mean() > 0.5 or (times[codes[:, 1:]] > 1).mean() > 0.5)
+    # The first rows say enough, except of a name that they lack.
+    for part in (table.select(slice(20_000)), table):
+        codes = as_names(part.cells[c] for c in columns)[0]
+        n_new = sum(not (codes[1:] == code).any() for code in codes[0] if code)
+        if n_new < (1 if table.row(0) == list(map(str, range(table.width))) else 2):
+            return False
+    return word_above_numbers(table, columns) or chance_of_first_row(codes) < 0.1
+
+
+def _ratings_come_last(table: Table) -> bool:
+    """Under an unknown header, whole numbers in all columns could be in any order."""
+    all_whole = all(cell.isdecimal() for cells in table.head() for cell in cells[:2])
+    return not all_whole or bool(_RATING_HEADING.search(heading(table.titles[-1])))

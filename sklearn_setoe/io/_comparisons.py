@@ -3,25 +3,21 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from .._input.comparisons import Comparisons
-from .._input.keys import first_of_each
-from .._input.sets import read_sets
-from .._input.storage import Choices
-from .._records import Array, renumber
-from ._cells import MISSING_WORDS, as_metadata, as_names, heading, text_of, warn_of_twins
-from ._columns import find_roles, match_header, name_columns, read_roles
-from ._next import read_next
-from ._table import Table, read_table, suffixes
-
-_SIDE_WORDS = (("left", "l"), ("right", "r"))
-_QUESTION_HEADINGS = ("question", "questionid", "screen")
+from ._answers import read_responses
+from ._assembly import assemble
+from ._cells import text_of, warn_of_twins
+from ._columns import FEWEST_SHOWN, RATINGS, ROLE_WORDS, Roles
+from ._headers import refuse_second_header, repeated_headers
+from ._lists import Names
+from ._matrix import as_pairs
+from ._sources import read_table
 
 
 class LeftOutWarning(UserWarning):
@@ -31,9 +27,13 @@ class LeftOutWarning(UserWarning):
 def read_comparisons(
     path_or_frame: Any,
     *,
+    kind: str = "triplet",
     sets: Any = None,
     columns: Any = None,
-    sides: tuple[Any, Any] | None = None,
+    sides: Sequence[Any] | None = None,
+    participant: str | int | None = None,
+    item_sep: str | None = None,
+    missing: Collection[str] | None = None,
     header: bool | None = None,
     sep: str | None = None,
     sheet: str | None = None,
@@ -41,25 +41,40 @@ def read_comparisons(
 ) -> Comparisons:
     """Read answers from a survey tool's export, a spreadsheet or a data frame.
 
-    Cells are names, never positions: "007", "7" and "NA" are three items. Unanswered
-    rows, and attention checks that show one name twice, are left out with a
-    :class:`LeftOutWarning`. :doc:`/answers` lists the layouts that are recognised.
+    A table that can be read in more than one way is refused, with the argument that selects
+    each. Cells are names: "007", "7" and "NA" are three items. Unanswered rows, attention
+    checks that show one name twice, and other trials are left out with a
+    :class:`LeftOutWarning`. :doc:`/files` gives the call for each survey tool.
 
     Parameters
     ----------
     path_or_frame : path, file object or DataFrame
-        Delimited text, which may be compressed; a workbook; or NEXT's JSON.
+        Delimited text or JSON, which may be compressed, or a workbook.
+    kind : str, default="triplet"
+        The question: "triplet", "quadruple", "odd_one_out", "most_central", "selection",
+        "ranking", "distance" or "similarity". The last two also read a square matrix.
     sets : Series or dict, default=None
         The items of each name, as from :func:`read_sets`. By default each name is one item.
     columns : list or dict, default=None
-        The columns ``[anchor, closer, farther]`` or ``[anchor, left, right, answer]``: by
-        name, or without a header by position. A dict has those roles as keys, and may add
-        "question" (rows of one question share an id), "weight" and "tie".
-    sides : (left, right), default=None
-        The codes in the answer column, such as ``(1, 2)``. By default it holds the chosen
-        name, or the words left and right.
+        The columns of what was shown, in order, and then that of the answer: by name, or by
+        position from 0. A cell may list several options. Without an answer column, the order
+        is the answer, as in ``[anchor, closer, farther]``. A dict has the keys "shown" and
+        "answer", or those of a triplet ("anchor", "closer", "farther" or "anchor", "left",
+        "right", "answer"), and may add "question" (rows of one question share an id),
+        "weight" and "tie".
+    sides : sequence, default=None
+        The code of each option in the answer column, such as ``(1, 2)``. For quadruples, the
+        codes for (first pair more alike, second pair more alike). By default an answer is the
+        chosen name, the heading of its column, "left" or "right", or among options in one
+        cell its position from 0.
+    participant : str or int, default=None
+        The column that becomes ``metadata["participant"]``.
+    item_sep : str, default=None
+        The separator between several names in one cell. Lists in brackets need none.
+    missing : list of str, default=None
+        Cells that count as empty, such as ``["timeout"]``.
     header : bool, default=None
-        False says that the first row is an answer, however it looks.
+        Whether the first row names the columns. By default the table must show it.
     sep : str, default=None
         The separator, one character. By default it is found.
     sheet : str, default=None
@@ -83,193 +98,60 @@ def read_comparisons(
     >>> from io import StringIO
     >>> from sklearn_setoe.io import read_comparisons
     >>> export = StringIO("Who;Center;Left;Right;Answer\\np1;cat;car;dog;dog")
-    >>> read_comparisons(export).to_frame()
-       question anchor closer farther Who
-    0         0    cat    dog     car  p1
+    >>> read_comparisons(export, participant="Who").to_frame()
+       question anchor closer farther participant
+    0         0    cat    dog     car          p1
     """
-    named = read_roles(columns)
+    roles = Roles.from_arguments(kind, columns, participant)
 
-    def recognise(cells: Sequence[str]) -> list[int] | None:
-        roles = None if header is False else match_header(cells, named)
-        return None if roles is None else name_columns(roles)
+    def is_header(cells: Sequence[str]) -> bool:
+        return header is not False and roles.is_header(cells)
 
-    if not isinstance(path_or_frame, pd.DataFrame) and ".json" in suffixes(path_or_frame):
-        table = read_next(path_or_frame, encoding)
-    else:
-        table = read_table(path_or_frame, recognise, sep=sep, sheet=sheet, encoding=encoding)
-    roles = find_roles(table, named, header)
-    shown = name_columns(roles)
-    codes, names = as_names(table.cells[column] for column in shown)
-    if table.header is not None:  # files that were joined repeat their header
-        again = np.all(
-            [(names == table.header[c])[row] for c, row in zip(shown, codes, strict=True)],
-            0,
-        )
-        if again.any():
-            table, codes = replace(table, cells=table.cells[~again]), codes[:, ~again]
+    may_be_matrix = kind in RATINGS and not roles.main and not roles.other
+    source = _with_row_names(path_or_frame) if may_be_matrix else path_or_frame
+    table = read_table(source, is_header, sep=sep, sheet=sheet, encoding=encoding, missing=missing)
+    table = table.located(is_header, min(3, len(roles.main) or 3))
+    if may_be_matrix and (pairs := as_pairs(table, kind, header)):
+        table = pairs
+    by_name = any(isinstance(column, str) for column in roles.main)
+    table, roles = roles.resolved(table, header, sides)
 
-    rows, answered = _oriented(table, codes, names, sides)
-    anchor, closer, farther = rows
-    is_check = answered & ((anchor == closer) | (anchor == farther) | (closer == farther))
-    titles = _titles(table)
+    cells = Names.read(table, roles.main[: -1 if roles.kind in RATINGS else None])
+    if len(again := repeated_headers(table, cells.joined(), cells.names, ROLE_WORDS)):
+        kept = np.delete(np.arange(len(table)), again)
+        table, cells = table.select(kept), cells.select(kept)
+    if len(table) == 0:
+        raise table.error(None, "there is no row of data.")
+    cells = cells.with_lists(item_sep, FEWEST_SHOWN[roles.kind])
+    responses = read_responses(table, roles, cells, sides, missing_given=missing is not None)
+
     left_out = {
-        reason: table.cells[mask].set_axis(titles, axis=1).rename_axis(table.unit)
-        for reason, mask in [("unanswered", ~answered), ("attention checks", is_check)]
-        if mask.any()
+        reason: table.cells[rows].set_axis(table.titles, axis=1).rename_axis(table.unit)
+        for reason, rows in responses.left_out.items()
     }
-    report = ", ".join(f"{len(found)} {reason}" for reason, found in left_out.items())
+    report = ", ".join(f"{len(rows)} {reason}" for reason, rows in left_out.items())
     if left_out:
-        kept = answered & ~is_check
-        table, rows = replace(table, cells=table.cells[kept]), rows[:, kept]
-    if len(table.cells) == 0:
-        raise table.error(None, f"there is no answer to fit ({report or 'no rows'}).")
+        kept = np.flatnonzero(~np.any(list(responses.left_out.values()), axis=0))
+        table, responses = table.select(kept), responses.select(kept)
+    if len(table) == 0:
+        raise table.error(None, f"there is no answer to fit ({report}). Check kind= and columns=.")
+    if by_name and header is None:
+        refuse_second_header(table, responses.shown)
 
-    used, rows = renumber(rows, len(names))
-    data = _assembled(table, roles, rows.T, names[used], sets)
+    data = assemble(table, roles, responses, cells.names, sets)
     data.left_out = left_out
     if sets is None:
-        warn_of_twins(names[used].tolist(), table.source)
+        warn_of_twins(np.asarray(data.names).tolist(), table.source)
     if left_out:
         message = f"{table.source}: rows left out: {report}. The result's left_out holds them."
         warnings.warn(message, LeftOutWarning, stacklevel=2)
     return data
 
 
-def _titles(table: Table) -> list[str]:
-    """Give each column a name of its own."""
-    titles: list[str] = []
-    for number, name in enumerate(table.header or [""] * table.cells.shape[1]):
-        titles.append(name if name and name not in titles else f"{name or 'column'}_{number}")
-    return titles
-
-
-def _oriented(table: Table, codes: Array, names: Array, sides: Any) -> tuple[Array, Array]:
-    """Return anchor, closer and farther as three rows, and which were answered."""
-
-    def is_one_of(words: Sequence[str]) -> Array:
-        return np.array([name.casefold() in words for name in names])
-
-    missing = is_one_of(MISSING_WORDS)
-    if len(codes) == 3:
-        blank = (codes[1:] == 0).any(axis=0)
-        answered = ~blank & ~((codes[1] == codes[2]) & missing[codes[1]])
-    else:
-        anchor, left, right, answer = codes
-        first, second = (answer == left) & (answer > 0), (answer == right) & (answer > 0)
-        words = _SIDE_WORDS if sides is None else [(text_of(side).casefold(),) for side in sides]
-        by_word = [is_one_of(side)[answer] for side in words]
-        by_name_fails = not (first | second | missing[answer]).all()
-        if sides is not None or (by_name_fails and np.sum(by_word) > np.sum(first | second)):
-            first, second = by_word
-        answered = first | second
-        if (odd := ~answered & ~missing[answer]).any():
-            row = int(odd.argmax())
-            options = names[codes[1:3, row]].tolist() if sides is None else list(sides)
-            raise table.error(
-                row,
-                f"the answer {names[answer[row]]!r} is neither {options[0]!r} nor "
-                f"{options[1]!r}. If answers are codes, pass sides=(left, right); empty the "
-                "cell if it is no answer.",
-            )
-        codes = np.array([anchor, np.where(first, left, right), np.where(first, right, left)])
-    if (gaps := answered & (codes == 0).any(axis=0)).any():
-        raise table.error(
-            int(gaps.argmax()), "there is an answer, but a name that it compares is empty."
-        )
-    return codes, answered
-
-
-def _assembled(
-    table: Table, roles: dict[str, int], rows: Array, names: Array, sets: Any
-) -> Comparisons:
-    """Build the result from rows of anchor, closer and farther, as places in ``names``."""
-    if sets is None:
-        members = names[:, None].tolist()
-    else:
-        members, rows, names = _looked_up(table, rows, names, sets)
-    taken = {column for role, column in roles.items() if role != "question"}
-    metadata = {
-        title: as_metadata(table.cells[column])
-        for column, title in enumerate(_titles(table))
-        if column not in taken
-    }
-    weights, labels = None, np.ones(len(rows), dtype=np.int8)
-    if "weight" in roles:
-        weights = pd.to_numeric(table.cells[roles["weight"]], errors="coerce").to_numpy(
-            float, copy=True
-        )
-        _check(
-            table,
-            roles["weight"],
-            np.isfinite(weights) & (weights >= 0),
-            "a weight of 0 or more",
-        )
-    if "tie" in roles:
-        (codes,), words = as_names([table.cells[roles["tie"]]])
-        meaning = {"true": 0, "1": 0, "yes": 0, "false": 1, "0": 1, "no": 1, "": 1}
-        labels = np.array([meaning.get(word.casefold(), -1) for word in words], np.int8)[codes]
-        _check(table, roles["tie"], labels >= 0, "true or false, for a tie")
-
-    ids, row = _questions(table, roles, rows, metadata)
-    choices = Choices(np.ascontiguousarray(rows, dtype=np.int32), labels, weights, row)
-    data = Comparisons._new(members, read_sets(members), choices, None, metadata)
-    data.names, data._ids = names, ids
-    return data
-
-
-def _check(table: Table, column: int, good: Array, expected: str) -> None:
-    if not good.all():
-        row = int(good.argmin())
-        raise table.error(row, f"{table.row(row)[column]!r} is not {expected}.")
-
-
-def _questions(
-    table: Table, roles: dict[str, int], rows: Array, metadata: dict[str, Array]
-) -> tuple[Array | None, Array | None]:
-    """Return the questions' ids and each row's place among them, if a column gives them.
-
-    A column that the caller did not name counts only if the rows of each id look like
-    one question: on one anchor or the same three sets, and with the same metadata.
-    """
-    titles = _titles(table)
-    found = [c for c, title in enumerate(titles) if heading(title) in _QUESTION_HEADINGS]
-    for column in [roles["question"]] if "question" in roles else found:
-        (codes,), _ = as_names([table.cells[column]])
-        first, row = first_of_each(codes)
-        if "question" in roles:
-            _check(table, column, codes > 0, "the id of a question")
-        else:
-            lead = first[row]
-            shown = np.sort(rows, axis=1)
-            alike = (rows[lead, 0] == rows[:, 0]) | (shown[lead] == shown).all(axis=1)
-            others = (pd.factorize(values)[0] for values in metadata.values())
-            if not (codes.all() and alike.all() and all((v[lead] == v).all() for v in others)):
-                continue
-        ids = metadata[titles[column]][first]
-        if titles[column] == "question":  # to_frame writes that column itself
-            del metadata["question"]
-        return ids, row
-    return None, None
-
-
-def _looked_up(
-    table: Table, rows: Array, names: Array, sets: Any
-) -> tuple[list[Any], Array, Array]:
-    """Return the members of all ``sets``, the rows as numbers of those, and their names."""
-    if not isinstance(sets, Mapping | pd.Series):
-        raise TypeError(
-            f"sets must give the items of each name, got a {type(sets).__name__}. A file "
-            "holds names, not positions: pass a dict, or the result of read_sets."
-        )
-    given = pd.Index([text_of(name) for name, _ in sets.items()], dtype=object)
-    if not given.is_unique:
-        raise ValueError(f"sets has the name {given[given.duplicated()][0]!r} twice.")
-    numbers = given.get_indexer(names)[rows]
-    if (numbers < 0).any():
-        row, column = np.argwhere(numbers < 0)[0]
-        raise table.error(
-            int(row),
-            f"{names[rows[row, column]]!r} is not among the {len(given)} names in sets, "
-            f"such as {given[:3].tolist()}. Add it, or spell it as it is there.",
-        )
-    return [members for _, members in sets.items()], numbers, given.to_numpy()
+def _with_row_names(source: Any) -> Any:
+    """Make the index of a square frame its first column, if it holds the columns' names."""
+    if isinstance(source, pd.DataFrame) and len(source) == source.shape[1]:
+        names = list(map(text_of, source.index))
+        if set(names) == set(map(text_of, source.columns)) and names != ["0", "1", "2"]:
+            return source.rename(columns=text_of).reset_index(names="", allow_duplicates=True)
+    return source

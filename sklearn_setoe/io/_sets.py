@@ -1,52 +1,40 @@
-"""From a long or a wide table to the items of each named set."""
+"""From a table to the items of each named set."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from .._parameters import Rule
 from .._records import Array
-from ._cells import as_names, find_column, heading, warn_of_twins
-from ._table import Table, read_table
-
-_MARKS = {
-    "1": True,
-    "true": True,
-    "yes": True,
-    "x": True,
-    "0": False,
-    "false": False,
-    "no": False,
-    "": False,
-}
-_SET_WORDS = (
-    "set",
-    "setid",
-    "dish",
-    "recipe",
-    "mixture",
-    "basket",
-    "document",
-    "name",
-    "id",
+from ._cells import as_names, heading, parse_list, warn_of_twins
+from ._headers import repeated_headers
+from ._lists import trailing_padding
+from ._set_layouts import (
+    TOTALS,
+    SetColumns,
+    choose_columns,
+    heads_sets,
+    read_amounts,
+    settle_header,
 )
-_ITEM_WORDS = ("item", "itemid", "member", "ingredient", "molecule", "product", "word")
-_AMOUNT = re.compile(r"[0-9.,]*")
-_SLOT = re.compile(r"(.*?)[0-9]+")
-_LIST = re.compile(r".*[,;|].*|[0-9]+( +[0-9]+)+")
+from ._sources import read_table
+from ._table import Table, find_column
+
+_SEVERAL = re.compile(r"[,;|{]|^[0-9]+( +[0-9]+)+$")
 
 
 def read_sets(
     path_or_frame: Any,
     *,
-    columns: Sequence[str] | None = None,
+    columns: Sequence[str | int] | None = None,
+    amount: str | int | None = None,
+    cells: str | None = None,
     item_sep: str | None = None,
+    missing: Collection[str] | None = None,
     header: bool | None = None,
     sep: str | None = None,
     sheet: str | None = None,
@@ -54,29 +42,38 @@ def read_sets(
 ) -> pd.Series:
     """Read the items of named sets, to pass as ``sets=`` or to an estimator.
 
-    The first column names the set. A *long* table has one item in each row. A *wide*
-    one has one set in each row: its items side by side, or a column for each item
-    with 1 or 0 (or x, yes, true). All cells are names, never positions.
+    The first column names the set. A *long* table has one item in each row, and may give its
+    amount. A *wide* one has one set in each row: its items side by side, or a column for each
+    item with an amount or a mark (1 or 0, yes or no, x). A table that can be read in more
+    than one way is refused, with the argument that selects each. See :doc:`/files`.
 
     Parameters
     ----------
     path_or_frame : path, file object or DataFrame
         Delimited text, which may be compressed, or a workbook.
-    columns : list of str, default=None
-        The column of the sets' names, then those that hold items. By default "set"
-        and "item" (or "dish" and "ingredient", and the like), or else all.
+    columns : list, default=None
+        The column of the sets' names, then those that hold items, by name or by position from
+        0. By default "set" and "item" (or "dish" and "ingredient", and the like), or else all.
+    amount : str or int, default=None
+        The column that gives each item's amount, or marks whether it is a member. Without
+        ``columns``, one with a heading such as "amount", "grams" or "percent" is found.
+    cells : {"items", "amounts"}, default=None
+        Whether each cell names one item, or the headings name the items and the cells give
+        their amounts. By default the table must show it.
     item_sep : str, default=None
-        The separator between several items in one cell.
+        The separator between several items in one cell. Lists in brackets need none.
+    missing : list of str, default=None
+        Cells that count as empty, such as ``["NA"]``.
     header : bool, default=None
-        Whether the first row names the columns. By default it does, unless one of its
-        cells comes again below.
+        Whether the first row names the columns. By default the table must show it.
     sep, sheet, encoding
         As in :func:`read_comparisons`.
 
     Returns
     -------
     Series
-        A list of items for each set, indexed by name in order of appearance.
+        For each set a list of its items, or a dict of their amounts, indexed by name in order
+        of appearance. Amounts of one item in one set add up.
 
     Examples
     --------
@@ -84,147 +81,102 @@ def read_sets(
     >>> from sklearn_setoe.io import read_sets
     >>> read_sets(StringIO("dish,ingredient\\nsoup,leek\\nsoup,salt\\ntoast,bread")).to_dict()
     {'soup': ['leek', 'salt'], 'toast': ['bread']}
+    >>> read_sets(StringIO("dish,ingredient,grams\\nsoup,leek,90\\nsoup,salt,2")).to_dict()
+    {'soup': {'leek': 90.0, 'salt': 2.0}}
     """
-    several = isinstance(columns, list | tuple) and len(columns) > 1
-    Rule((None,), lambda _: several, "a list of two or more names").check("columns", columns)
-    wanted = [(heading(str(name)),) for name in columns] if columns else [_SET_WORDS, _ITEM_WORDS]
+    if columns is not None and (isinstance(columns, str | int) or len(columns) < 2):
+        raise ValueError(f"columns must be a list of two or more names, got {columns!r}.")
+    if cells not in (None, "items", "amounts"):
+        raise ValueError(f"cells must be None or 'items' or 'amounts', got {cells!r}.")
+    wanted = None if columns is None else list(columns)
+    named = [column for column in [*(wanted or []), amount] if isinstance(column, str)]
 
-    def find(cells: Sequence[str]) -> list[int]:
-        headings = list(map(heading, cells))
-        found = [find_column(headings, words) for words in wanted]
-        return found if header is not False and min(found) >= 0 else []
+    def is_header(row: Sequence[str]) -> bool:
+        found = all(find_column(row, name) for name in named) if named else heads_sets(row)
+        return header is not False and found
 
     source = path_or_frame
-    if isinstance(source, pd.DataFrame) and not pd.api.types.is_integer_dtype(source.index):
-        source = source.reset_index()
-    table = read_table(
-        source,
-        lambda cells: range(len(cells)) if find(cells) else None,
-        sep=sep,
-        sheet=sheet,
-        encoding=encoding,
-    )
-    found = find(table.header or [])
-    if table.header is not None and found:
-        chosen = _with_their_like(table, table.header, found, named=columns is not None)
-        table = replace(table, cells=table.cells[chosen], header=[table.header[c] for c in chosen])
-    elif columns is not None:
-        raise table.error(
-            None,
-            f"no header has the columns {columns}; found {table.header or table.row(0)}.",
-        )
-    if table.cells.shape[1] < 2:
+    if isinstance(source, pd.DataFrame) and (
+        source.index.name is not None or not pd.api.types.is_integer_dtype(source.index)
+    ):
+        source = source.reset_index(names=source.index.name or "set", allow_duplicates=True)
+    table = read_table(source, is_header, sep=sep, sheet=sheet, encoding=encoding, missing=missing)
+    table = table.located(is_header, 2)
+    if table.width < 2:
         raise table.error(0, f"{table.row(0)} is one column. Pass sep=, or add the sets' names.")
-
+    table.require(named)
+    table = settle_header(table, header)
     codes, names = as_names(table.cells[column] for column in table.cells)
-    if table.header is None and (_starts_with_a_header(codes, names) if header is None else header):
-        table = replace(table, cells=table.cells.iloc[1:], header=table.row(0))
-        codes = codes[:, 1:]
-    if table.header is not None and _starts_with_row_names(table.header, codes, names):
-        table, codes = replace(table, header=list(filter(None, table.header))), codes[1:]
-    if not codes[0].all():
-        raise table.error(int(codes[0].argmin()), "the set has no name. Fill it in on every row.")
+    if len(again := repeated_headers(table, codes, names, ())):
+        table = table.select(np.delete(np.arange(len(table)), again))
 
-    row, item = _members(table, codes, names, chosen=bool(found))
-    if len(item) == 0:
+    found = choose_columns(table, wanted, amount, "items" if item_sep else cells)
+    owner, set_names = as_names([table.cells[found.name]])
+    if not owner.all():
+        raise table.error(int(owner.argmin()), "the set has no name. Fill it in on every row.")
+    if heading(set_names[owner[-1, 0]]) in TOTALS:
+        raise table.error(-1, "this looks like a row of totals. Delete it, or rename the set.")
+    row, items, amounts = _members(table, found, pads=missing is None)
+    if len(row) == 0:
         raise table.error(None, "no set has an item.")
-    if item_sep is None and len(codes) == 2 and len(set(codes[0])) == len(codes[0]):
-        lists = np.array([bool(_LIST.fullmatch(cell)) for cell in item])
-        if 2 * lists.sum() > len(lists):
-            first = int(lists.argmax())
-            raise table.error(
-                int(row[first]),
-                f"{item[first]!r} looks like several items. Pass item_sep=.",
-            )
-    members: dict[str, dict[str, None]] = {name: {} for name in names[codes[0]]}
-    for name, cell in zip(names[codes[0, row]], item, strict=True):
-        for part in map(str.strip, cell.split(item_sep)) if item_sep else [cell]:
-            if part:
-                members[name][part] = None
+    one_cell_each = len(found.items) == 1 and len(set_names) - 1 == len(table)
+    if one_cell_each and not (item_sep or cells):
+        _refuse_lists(table, row, items)
+
+    parts = {
+        item: _split(item, item_sep, lists=bool(found.items) and not cells) for item in set(items)
+    }
+    members: dict[str, dict[str, float]] = {name: {} for name in set_names[owner[:, 0]]}
+    each = np.ones(len(row)) if amounts is None else amounts
+    for name, item, value in zip(set_names[owner[row, 0]], items, each.tolist(), strict=True):
+        for part in parts[item]:
+            members[name][part] = members[name].get(part, 0.0) + value
     warn_of_twins(list(members), table.source)
     warn_of_twins(sorted(set().union(*members.values())), table.source)
-    return pd.Series({name: list(items) for name, items in members.items()}, dtype=object)
+    if amounts is None or (amounts == 1).all():
+        return pd.Series({name: list(own) for name, own in members.items()}, dtype=object)
+    return pd.Series(members, dtype=object)
 
 
-def _with_their_like(
-    table: Table, header: list[str], found: list[int], *, named: bool
-) -> list[int]:
-    """Return the sets' column and all that hold items, of which ``found`` may be only some.
-
-    A wide table may repeat its heading, which pandas numbers as "item.1". In a table of marks,
-    "word" or "product" is the name of one item among others.
-    """
-    sets, *items = found
-    others = [column for column in table.cells if column != sets]
-    if not named and len(others) > 1 and _are_marks(*as_names(table.cells[c] for c in others)):
-        return [sets, *others]
-    like = [re.escape(heading(header[column])) + ("" if named else "[0-9]*") for column in items]
-    more = [
-        c for c in others if c not in items and re.fullmatch("|".join(like), heading(header[c]))
-    ]
-    return [sets, *items, *more]
-
-
-def _starts_with_a_header(codes: Array, names: Array) -> bool:
-    """A header's cells do not come again, except for numbered columns of marks."""
-    first, rest = codes[:, 0], codes[:, 1:]
-    if len(codes) > 2 and _are_marks(rest[1:], names) and not _are_marks(first[1:], names):
-        return True
-    filled = first[first > 0]
-    return rest.size > 0 and not (
-        np.isin(filled, rest).any() or all(n.isdigit() for n in names[filled])
-    )
+def _members(table: Table, found: SetColumns, *, pads: bool) -> tuple[Array, Array, Array | None]:
+    """Return the row, the name and the amount of each item in the table."""
+    amounts = read_amounts(table, found.amounts) if found.amounts else None
+    if amounts is not None and not found.items:
+        row, column = np.nonzero(amounts > 0)
+        titles = np.array(table.header, dtype=object)[found.amounts]
+        return row, titles[column], amounts[row, column]
+    codes, names = as_names(table.cells[column] for column in found.items)
+    listed = codes > 0
+    if pads:
+        listed &= ~trailing_padding(table, codes, names)
+    if amounts is not None:
+        for c, place in enumerate(found.amounts):
+            given = ~np.isnan(amounts[:, c]) | ~listed[:, c]
+            if (amounts[:, c] > 0).any() and not np.isin(amounts[given, c], (0, 1)).all():
+                table.check(given, place, "an amount. Give each item one")
+        listed &= amounts > 0
+    row, column = np.nonzero(listed)
+    return row, names[codes[row, column]], None if amounts is None else amounts[row, column]
 
 
-def _starts_with_row_names(header: list[str], codes: Array, names: Array) -> bool:
-    """R and pandas number the rows, and give that column an empty heading or none."""
-    if header.count("") != 1 or len(codes) < 3 or _are_marks(codes[1:], names):
-        return False
-    if header[0] and (header[-1] or not codes[-1].all()):
-        return False
-    numbers = names[codes[0]].tolist()
-    return any(numbers == [str(i + start) for i in range(len(numbers))] for start in (0, 1))
+def _split(cell: str, item_sep: str | None, *, lists: bool) -> list[str]:
+    listed = parse_list(cell) if lists and cell.startswith("[") else None
+    if listed is None:
+        listed = cell.split(item_sep) if item_sep else [cell]
+    return list(filter(None, map(str.strip, listed)))
 
 
-def _are_marks(codes: Array, names: Array) -> bool:
-    return all(name.casefold() in _MARKS for name in names[np.unique(codes)])
-
-
-def _members(table: Table, codes: Array, names: Array, *, chosen: bool) -> tuple[Array, Array]:
-    """Return the row and the name of each item in the table."""
-    cells, titles = (
-        codes[1:].T,
-        np.array((table.header or [""] * len(codes))[1:], dtype=object),
-    )
-    if len(titles) > 1:
-        repeats = pd.Series(codes[0]).duplicated().to_numpy()
-        if repeats.any() and not chosen:
-            again = int(repeats.argmax())
+def _refuse_lists(table: Table, row: Array, items: Array) -> None:
+    """If each set has one cell, then a cell that could be several items most likely is."""
+    words = [word for item in items if " " in item for word in item.split()]
+    words_recur = len(set(words)) <= 0.75 * len(words) and len(words) >= 2.5 * len(items)
+    for number, item in zip(row, items, strict=True):
+        if item.startswith("[") and parse_list(item) is not None:
+            continue
+        if (found := _SEVERAL.search(item)) or (words_recur and " " in item):
+            mark = found[0] if found and found[0] in ",;|" else " "
             raise table.error(
-                again,
-                f"the set {names[codes[0, again]]!r} comes again, as in a long table, but there "
-                f"are {len(codes)} columns. Name them: columns=[set, item].",
+                int(number),
+                f"{item!r} looks like several items. Pass item_sep={mark!r}, or if it is one, "
+                "cells='items'.",
             )
-        if table.header is not None and _are_marks(cells, names):
-            row, column = np.nonzero(
-                np.array([_MARKS.get(n.casefold(), False) for n in names])[cells]
-            )
-            return row, titles[column]
-
-        # Numbered headings, such as item1 and item2, say that the cells are items.
-        stems = [
-            (match and match[1]) or None for match in map(_SLOT.fullmatch, map(heading, titles))
-        ]
-        slots = np.array([stem is not None and stems.count(stem) > 1 for stem in stems]) | (
-            titles == ""
-        )
-        amounts = np.array([bool(_AMOUNT.fullmatch(name)) for name in names])[cells].all(axis=0)
-        odd = ~slots & cells.any(axis=0) & (amounts | (slots & (titles != "")).any())
-        if odd.any() and not chosen:
-            raise table.error(
-                None,
-                f"the column {titles[odd][0]!r} does not seem to hold items. Name those that "
-                "do: columns=[set, item, ...]. Amounts belong in a sparse membership matrix.",
-            )
-    row, column = np.nonzero(cells)
-    return row, names[cells[row, column]]

@@ -2,6 +2,7 @@
 
 import io
 import json
+import zipfile
 
 import numpy as np
 import pandas as pd
@@ -15,15 +16,6 @@ from sklearn_setoe.io import LeftOutWarning, read_comparisons, read_sets
 CLEAN = "anchor,closer,farther,who,rt\n007,7,NA,01,1.5\n7,NA,é,1,2\né,007,7,01,3\n"
 ANSWERS = [["007", "7", "NA"], ["7", "NA", "é"], ["é", "007", "7"]]
 HEADER, *BODY = CLEAN.splitlines()
-
-
-@pytest.fixture
-def saved(tmp_path):
-    def save(text, name="answers.csv"):
-        (tmp_path / name).write_bytes(text if isinstance(text, bytes) else text.encode())
-        return tmp_path / name
-
-    return save
 
 
 def answers(data):
@@ -55,6 +47,7 @@ SAVED_AS = {
     "trailing separators": lines(HEADER, *(row + "," for row in BODY)),
     "R's write.csv": lines('"",' + HEADER, *numbered()),
     "R's write.table": lines(HEADER.replace(",", " "), *numbered(" ")),
+    "pasted from Markdown": "```csv\n" + CLEAN + "```\n",
     "two files joined": lines(HEADER, BODY[0], HEADER, *BODY[1:]),
     "letter case": CLEAN.replace("anchor,closer,farther", "ANCHOR, Closer ,Further"),
     "Salmon's names": CLEAN.replace("anchor,closer,farther", "head,winner,loser"),
@@ -147,9 +140,18 @@ def test_a_one_based_file_gains_no_item(saved, text):
     assert SetOrdinalEmbedding().fit(data).items_.tolist() == ["1", "2", "10"]
 
 
-def test_a_column_of_nothing_but_numbers_keeps_its_zeros(saved):
-    data = read_comparisons(saved("head,winner,loser\n007,1,2\n7,01,1e3\n"))
-    assert answers(data) == [["007", "1", "2"], ["7", "01", "1e3"]]
+@pytest.mark.parametrize("header", ["", "head,winner,loser\n"])
+@pytest.mark.parametrize("times", [2, 20_000])
+def test_a_column_of_nothing_but_numbers_keeps_its_zeros(saved, header, times):
+    data = read_comparisons(saved(header + "007,1,1e3\n7,1e3,01\n" * times))
+    assert answers(data) == [["007", "1", "1e3"], ["7", "1e3", "01"]] * times
+
+
+@pytest.mark.parametrize("way", SAVED_AS)
+def test_long_files_read_like_short_ones(saved, monkeypatch, way):
+    monkeypatch.setattr("sklearn_setoe.io._delimited._SAMPLE", 4)
+    monkeypatch.setattr(pd.DataFrame, "nunique", lambda cells: pd.Series(1, cells.columns))
+    assert_clean(read_comparisons(saved(SAVED_AS[way])))
 
 
 def test_a_long_name_below_short_ones_is_read_whole(saved):
@@ -212,7 +214,7 @@ def test_a_word_for_missing_leaves_a_column_numeric(saved):
         ("ref,one,two\na,b,c\nb,c,a\n", "line 1.*looks like a header"),
         ("1,2,0.5\n2,3,1\n", "line 1.*like rated pairs"),
         ("anchor,left,right\na,b,c\n", "line 1.*looks like a header"),
-        ("\n1,2,3,1\n2,3,1,0\n", "line 2.*neither three bare columns"),
+        ("\n1,2,3,1\n2,3,1,0\n", "line 2.*neither 3 bare columns"),
         (
             "center,left,right,answer\na,b,c,b\n\na,b,c,d\n",
             "line 4: the answer 'd' is neither",
@@ -283,80 +285,6 @@ def test_metadata_filters_and_groups(toy):
     assert cross_val_score(est, data, groups=who, cv=GroupKFold(2)).min() > 0.87
 
 
-SETS = {"soup": ["leek", "007"], "toast": ["NA"], "tea": ["leek", "7"]}
-LONG = "soup,leek\nsoup,007\ntoast,NA\ntea,leek\ntea,7\n"
-R_ROWS = [f"{i + 1},{row}" for i, row in enumerate(LONG.splitlines())]
-SET_TABLES = {
-    "long": "set,item\n" + LONG,
-    "long, other headings": "meal,part\n" + LONG,
-    "long, no header": LONG,
-    "long, repeats": "Dish,Ingredient\n" + LONG + "soup,leek\n",
-    "long, title and more": "Menu, 2027\n\ngrams;item;set\n"
-    + lines(*("5;" + ";".join(r.split(",")[::-1]) for r in LONG.split())),
-    "long, write.csv": lines(",meal,part", *R_ROWS),
-    "long, write.table": lines("meal,part", *R_ROWS).replace(",", " "),
-    "wide": "meal,part1,part2\nsoup,leek,007\ntoast,NA,\ntea,leek,7\n",
-    "wide, one heading": "dish,ingredient,ingredient\nsoup,leek,007\ntoast,NA,\ntea,leek,7\n",
-    "wide, via pandas": "set,item,item.1\nsoup,leek,007\ntoast,NA,\ntea,leek,7\n",
-    "wide, ragged": "soup,leek,007\ntoast,NA\ntea,leek,7\n",
-    "marks": ",leek,007,NA,7\nsoup,1,1,0,0\ntoast,0,0,1,0\ntea,1,0,0,1\n",
-    "crosses": "meal;leek;007;NA;7\nsoup;x;X;;\ntoast;;;x;\ntea;x;;;x\n",
-}
-
-
-@pytest.mark.parametrize("way", SET_TABLES)
-def test_tables_of_sets(saved, way):
-    assert read_sets(saved(SET_TABLES[way])).to_dict() == SETS
-
-
-def test_a_known_heading_hides_no_other_column_of_items(saved):
-    marks = read_sets(saved("document,word,cat\nd1,1,1\nd2,0,1\n"))
-    assert marks.to_dict() == {"d1": ["word", "cat"], "d2": ["cat"]}
-    named = read_sets(saved("meal,part,cook,part\nsoup,leek,Al,salt\n"), columns=["meal", "part"])
-    assert named.to_dict() == {"soup": ["leek", "salt"]}
-
-
-def test_options_of_read_sets(saved):
-    path = saved("n,meal,parts\n2,soup,leek; 007\n1,toast,NA\n2,tea,leek;7\n")
-    assert read_sets(path, columns=["meal", "parts"], item_sep=";").to_dict() == SETS
-    assert len(read_sets(saved("a,x\nb,y\n"), header=False)) == 2
-    assert len(read_sets(saved("a,x\nb,x\n"), header=True)) == 1
-    marks = pd.DataFrame({"leek": [True, False], "egg": [True, True]}, index=["pie", "flan"])
-    assert read_sets(marks).to_dict() == {"pie": ["leek", "egg"], "flan": ["egg"]}
-
-
-@pytest.mark.parametrize(
-    ("text", "message"),
-    [
-        (
-            "meal,part,grams\nsoup,leek,5\nsoup,salt,1\n",
-            "line 3: the set 'soup' comes again",
-        ),
-        ("meal,leek,salt\nsoup,5,0.5\ntea,0,2\n", "'leek' does not seem to hold items"),
-        ("meal,cook,part1,part2\nsoup,Al,a,b\n", "'cook' does not seem to hold items"),
-        ('meal,parts\nsoup,"leek, salt"\n', "line 2.*item_sep="),
-        ("set,item\nsoup,leek\n,salt\n", "line 3: the set has no name"),
-        ("soup\ntea\n", "one column"),
-        ("set,item\nsoup,\n", "no set has an item"),
-    ],
-)
-def test_an_ambiguous_table_of_sets(saved, text, message):
-    with pytest.raises(ValueError, match=message):
-        read_sets(saved(text))
-
-
-def test_answers_find_their_sets_by_name(saved):
-    sets = read_sets(saved(LONG, "sets.csv"))
-    data = read_comparisons(saved("anchor,closer,farther\ntea,soup,toast\n"), sets=sets)
-    assert (data.sets, data.triplets.tolist()) == (list(SETS.values()), [[2, 0, 1]])
-    est = SetOrdinalEmbedding().set_output(transform="pandas").fit(data)
-    assert est.transform(sets).index.tolist() == list(SETS)
-    with pytest.raises(ValueError, match="line 3: 'pie' is not among the 3 names"):
-        read_comparisons(saved("anchor,closer,farther\ntea,soup,toast\ntea,pie,soup\n"), sets=sets)
-    with pytest.raises(TypeError, match="names, not positions"):
-        read_comparisons(saved(CLEAN), sets=list(SETS.values()))
-
-
 @pytest.mark.filterwarnings("ignore::sklearn_setoe.io.LeftOutWarning")
 @pytest.mark.parametrize(
     ("name", "n_questions", "n_triplets", "n_items", "left_out"),
@@ -384,3 +312,113 @@ def test_real_exports(name, n_questions, n_triplets, n_items, left_out):
 
 def test_the_reader_and_the_fetcher_agree(eggs):
     assert answers(read_comparisons(eggs.path)) == answers(eggs.comparisons)
+
+
+def read(text, **options):
+    """Read a table whose lines are separated by slashes."""
+    return read_comparisons(io.StringIO(text.replace(" / ", "\n")), **options)
+
+
+def test_positions_are_never_taken_for_a_header():
+    rows = ["3,4,0", "4,3,1", "0,2,1", "1,3,4", "2,0,4", "0,1,2"]
+    for order in (rows, rows[::-1]):
+        assert answers(read(lines(*order), columns=[0, 1, 2])) == [r.split(",") for r in order]
+    for header in (",0,1,2 / 0,", "anchor,closer,farther / "):
+        assert answers(read(header + "a,b,c", columns=[0, 2, 1])) == [["a", "c", "b"]]
+
+
+def test_a_whole_number_is_one_name_however_it_is_written():
+    data = read("anchor,closer,farther / 1.0,0.5,2.0 / 2.0,1.0,0.5")
+    assert answers(data) == [["1", "0.5", "2"], ["2", "1", "0.5"]]
+    assert read(
+        "head,winner,loser / 1.0,2,0.5", sets={"1.0": [0], 2: [1], 0.5: [2]}
+    ).triplets.tolist() == [[0, 1, 2]]
+
+
+@pytest.mark.parametrize(
+    ("text", "arguments", "expected"),
+    [
+        ("0,1,2 / cat,dog,car / dog,cat,car", "header=True, columns=[0, 1, 2]", 2),
+        ("0,1,2 / cat,dog,car / dog,cat,car", "header=False", 3),
+        ("0,1,2 / " + "1,2,3 / 3,1,2 / " * 9, "header=True, columns=[0, 1, 2]", 18),
+        ("x,y,z / cat,dog,car / dog,cat,car", "header=True, columns=['x', 'y', 'z']", 2),
+        ("rose,lily,7 / rose,musk,2 / lily,musk,3", "kind='similarity'", 3),
+        ("rose,lily,7 / rose,musk,2 / lily,musk,3", "columns={'shown': [0, 1, 2]}", 3),
+        ("".join(f"{i + 9},{i + 10},{i % 7} / " for i in range(50)), "kind='distance'", 50),
+        ("a,b;c,d;e / c;d,e,a;b", "sep=','", 2),
+        ("center,left,right,answer / a,b,c,b / a,b,c,late", "missing=['late']", 1),
+    ],
+)
+@pytest.mark.filterwarnings("ignore::sklearn_setoe.io.LeftOutWarning")
+def test_a_refusal_gives_the_argument_that_works(text, arguments, expected):
+    with pytest.raises(ValueError, match=r"[Pp]ass") as refusal:
+        read(text)
+    assert arguments in str(refusal.value)
+    assert len(read(text, **eval(f"dict({arguments})"))) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (" / cat,dog,car / anchor,farther,closer / cat,car,dog", "line 3.*looks like a header"),
+        (" / cat,dog,car / head,loser,winner / cat,car,dog", "line 3.*looks like a header"),
+        (',note / a,b,c,"fine / b,c,a,ok / c,a,b,5" tall', "line 2: a quote"),
+        (',note / a,b,c,"fine / b,c,a,ok"', "line 2: a quote"),
+        (',note / a,b,c,"fine / b,c,a,ok', "never closed"),
+        (',note / a,b,c,"two / lines" / ,b,c,', "line 4.*is empty"),
+        (',answer_weight / a,b,c,"1,500"', "Write numbers like"),
+    ],
+)
+def test_no_row_is_lost_or_reversed(text, message):
+    with pytest.raises(ValueError, match=message):
+        read("anchor,closer,farther" + text)
+
+
+def test_answers_above_a_header_are_no_title():
+    with pytest.raises(ValueError, match=r"line 1.*above the header in line 2"):
+        read("cat,dog,car / anchor,closer,farther / dog,cat,car")
+
+
+def test_a_second_header_is_not_an_answer():
+    text = "Q1,Q2,Q3 / Top,Near,Far / " + "a,b,c / b,c,a / " * 4
+    with pytest.raises(ValueError, match=r"line 2.*second header"):
+        read(text, columns=["Q1", "Q2", "Q3"])
+    assert len(read(text, columns=["Q1", "Q2", "Q3"], header=True)) == 9
+
+
+@pytest.mark.parametrize("people", [("7", "007"), ("1.1", "1.10"), ("1000", "1e3")])
+def test_participants_stay_apart_wherever_they_stand(people):
+    text = "head,winner,loser,participant,id / " + f"a,b,c,x,{people[0]} / " * 300
+    data = read(text + f"a,b,c,x,{people[1]}", participant="id")
+    assert set(data.metadata["participant"]) == set(people)
+    assert set(data.metadata["participant_3"]) == {"x"}
+
+
+def test_decimal_commas_beside_tabs():
+    data = read("anchor\tcloser\tfarther\tanswer_weight\trt / a\tb\tc\t0,5\t1,25")
+    assert (data.weights.tolist(), data.metadata["rt"].tolist()) == ([0.5], [1.25])
+
+
+def test_open_workbooks_and_zips(saved):
+    workbook, packed = io.BytesIO(), io.BytesIO()
+    clean_frame().to_excel(workbook)
+    with zipfile.ZipFile(packed, "w") as archive:
+        archive.writestr("study/answers.csv", CLEAN)
+    with saved(packed.getvalue(), "a.zip").open("rb") as file:
+        for source in (io.BytesIO(workbook.getvalue()), file, zipfile.ZipFile(packed)):
+            assert_clean(read_comparisons(source))
+    with zipfile.ZipFile(packed, "a") as archive:
+        archive.writestr("more.csv", CLEAN)
+    with pytest.raises(ValueError, match=r"2 files.*open\(name\)"):
+        read_comparisons(saved(packed.getvalue(), "b.zip"))
+    with pytest.raises(ValueError, match=r"cannot be read as a workbook.*\.xlsx"):
+        read_comparisons(saved(b"\xd0\xcf\x11\xe0 and no more", "a.xls"))
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le"])
+def test_utf_16_is_named(saved, encoding):
+    path = saved(CLEAN.replace("é", "e").encode(encoding))
+    for wrong in ("utf-8", "cp1252"):
+        with pytest.raises(ValueError, match=r"encoding=.*'utf-16'"):
+            read_comparisons(path, encoding=wrong)
+    assert len(read_comparisons(path, encoding="utf-16")) == 3

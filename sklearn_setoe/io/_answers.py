@@ -1,0 +1,292 @@
+"""From the cells of each row to what was shown and what was chosen."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import reduce
+from typing import Any
+
+import numpy as np
+
+from .._records import Array
+from ._cells import all_numbers, heading, is_missing, text_of, without_decimal_zero
+from ._columns import FEWEST_SHOWN, RATINGS, SIDE_WORDS, Roles, describe_columns
+from ._lists import Names, repeats_a_name, trailing_padding
+from ._questions import Questions
+from ._table import Table
+
+_BLANK, _UNKNOWN = -1, -2  # in the place of a chosen option
+ANCHORED = ("triplet", "selection", "ranking")
+_FIXED_SIZE = ("triplet", "quadruple", *RATINGS)
+
+
+@dataclass(frozen=True)
+class Responses:
+    """One question in each row.
+
+    Attributes
+    ----------
+    shown : ndarray of shape (n_rows, n_shown)
+        Places among the names, with 0 for a blank. An anchor comes first.
+    chosen : ndarray of shape (n_rows, n_chosen)
+        The positions of the chosen options, in their order and padded with -1. The anchor is
+        no option, and a quadruple's options are its two pairs. For rated pairs, the rating.
+    left_out : dict of str to ndarray of shape (n_rows,)
+        The rows that are no answers to fit, by reason.
+    """
+
+    shown: Array
+    chosen: Array
+    left_out: dict[str, Array]
+
+    def select(self, rows: Array) -> Responses:
+        return replace(self, shown=self.shown[rows], chosen=self.chosen[rows])
+
+
+def read_responses(
+    table: Table, roles: Roles, cells: Names, sides: Any, *, missing_given: bool
+) -> Responses:
+    """Read ``cells``, the names in the columns ``roles.main``."""
+    kind, names, fewest = roles.kind, cells.names, FEWEST_SHOWN[roles.kind]
+    has_answer = kind not in RATINGS and _ends_in_an_answer(roles, cells, sides)
+    if sides is not None and not has_answer:
+        raise table.error(None, f"sides is given, but no answer. {describe_columns(kind)}")
+    n_shown = len(cells.blocks) - roles.n_answer * has_answer
+    shown, first = cells.joined(slice(n_shown)), int(kind in ANCHORED)
+    in_lists = any(cells.is_list[:n_shown])
+    too_many = not in_lists and n_shown > fewest and kind in _FIXED_SIZE
+    unpicked = kind == "selection" and not has_answer and n_shown != 3
+    if shown.shape[1] < fewest or too_many or unpicked:
+        raise table.error(
+            None,
+            f"the columns give {shown.shape[1]} name(s) in a row. {describe_columns(kind)} If "
+            "a cell lists several names, pass item_sep=.",
+        )
+    missing = np.array([is_missing(name) for name in names])
+    if kind not in _FIXED_SIZE and not missing_given:
+        shown = np.where(trailing_padding(table, shown, names), 0, shown)
+
+    # "NA" is a name, but not where it stands in every place.
+    options = shown[:, first:]
+    no_options = missing.take(options[:, 0])
+    rows = np.flatnonzero(no_options)
+    no_options[rows] = ((options[rows] == options[rows, :1]) | (options[rows] == 0)).all(axis=1)
+    other = no_options.copy()
+    other[rows] &= has_answer or kind in RATINGS or missing[shown[rows, 0]]
+    if in_lists:
+        other |= _screens_between_questions(shown, first, fewest)
+
+    if kind in RATINGS:
+        chosen = np.full((len(table), 1), np.nan)
+        chosen[~other, 0] = table.select(~other).numbers(roles.main[-1], "a rating")
+        answered = ~np.isnan(chosen[:, 0])
+    elif has_answer:
+        answer = cells.joined(slice(n_shown, None))
+        titles = [] if in_lists else [table.titles[c] for c in roles.main[first:n_shown]]
+        readings = _readings(kind, options, answer, names, titles, sides)
+        chosen, other = _only_reading(table, kind, readings, options, answer, names, other)
+        answered = _each_row(chosen >= 0, np.logical_or)
+    else:
+        if not roles.stated:
+            _refuse_codes(table, roles, cells)
+        chosen = _chosen_by_order(kind, options, cells)
+        needed = {"selection": 1, "ranking": 2}.get(kind, fewest - first)
+        answered = ~no_options & _each_row(options[:, :needed] > 0, np.logical_and)
+    answered &= ~other
+    if kind == "selection":  # whoever picks all has compared nothing
+        answered &= (chosen >= 0).sum(axis=1) < (options > 0).sum(axis=1)
+    _check_sizes(table, kind, shown, chosen, answered)
+    if kind in _FIXED_SIZE:
+        shown = shown[:, :fewest]
+    checks = answered & _attention_checks(kind, shown)
+    left_out = {"unanswered": ~answered & ~other, "attention checks": checks, "other trials": other}
+    return Responses(shown, chosen, {why: rows for why, rows in left_out.items() if rows.any()})
+
+
+def _each_row(marks: Array, combine: np.ufunc) -> Array:
+    """Combine the marks of each row. NumPy is slow to reduce along short rows."""
+    return np.asarray(reduce(combine, marks.T)).copy()
+
+
+def _ends_in_an_answer(roles: Roles, cells: Names, sides: Any) -> bool:
+    """The last column is the answer if the others show a whole question without it."""
+    before = cells.blocks[: -roles.n_answer]
+    if sum(block.shape[1] for block in before) < FEWEST_SHOWN[roles.kind]:
+        return False
+    if sides is not None or roles.n_answer > 1:
+        return True
+    if roles.kind == "ranking":
+        return cells.is_list[-1]
+    if roles.kind == "selection" and len(before) == 2 and cells.is_list[-1]:
+        # [anchor, picked, not picked]: no name is in both, and the last column holds items.
+        picked, last = before[1], cells.blocks[-1]
+        in_both = any(((picked == one[:, None]) & (picked > 0)).any() for one in last.T)
+        others = set(cells.names[np.unique(last)])
+        positions = {"", *map(str, range(picked.shape[1] + 1))}
+        return (
+            in_both or others <= positions or not np.isin(last[last > 0], np.hstack(before)).any()
+        )
+    return True
+
+
+def _screens_between_questions(shown: Array, first: int, fewest: int) -> Array:
+    """Mark rows such as a consent form, whose buttons have nothing to do with the questions."""
+    options = np.sort(shown[:, first:], axis=1)
+    which = Questions.by(*options.T).of_row  # rows with the same options have the same number
+    lowest, highest = np.full(shown.max() + 1, len(shown)), np.full(shown.max() + 1, -1)
+    np.minimum.at(lowest, shown, which[:, None])
+    np.maximum.at(highest, shown, which[:, None])
+    with_one_list = (lowest == highest)[shown] | (shown == 0)
+    apart = with_one_list.all(axis=1)
+    # In a sparse study, real questions stand apart too.
+    dense = not apart.all() and with_one_list[~apart][shown[~apart] > 0].mean() < 0.25
+    return np.asarray((apart & dense) | ((options > 0).sum(axis=1) < fewest - first))
+
+
+def _readings(
+    kind: str, options: Array, answer: Array, names: Array, titles: Sequence[str], sides: Any
+) -> Iterator[Array]:
+    """Yield the chosen positions under each meaning of the answers, the manual's choice first.
+
+    ``titles`` head the options' columns. There are none if the options are a list in one cell.
+    """
+    n_options = 2 if kind in ("triplet", "quadruple") else options.shape[1]
+    no_match = np.array([_BLANK if is_missing(name) else _UNKNOWN for name in names], np.int32)
+
+    def by_code(place: dict[str, int], key: Callable[[str], str] = str.casefold) -> Array:
+        pairs = zip(names, no_match, strict=True)
+        found = [place.get(key(without_decimal_zero(name)), other) for name, other in pairs]
+        return np.array(found, np.int32).take(answer)
+
+    if sides is not None:
+        codes = [] if isinstance(sides, str | int) else [text_of(s).casefold() for s in sides]
+        if len(codes) != n_options or len(set(codes)) != n_options:
+            raise ValueError(f"sides must hold {n_options} different codes, got {sides!r}.")
+        yield by_code({without_decimal_zero(code): i for i, code in enumerate(codes)})
+        return
+    if not titles:
+        yield by_code({str(i): i for i in range(n_options)})
+    if kind == "quadruple":
+        yield no_match.take(answer)  # "left" could be the closer pair or the farther one
+        return
+    by_name = no_match.take(answer)
+    for i in reversed(range(options.shape[1])):
+        by_name[(answer == options[:, i, None]) & (answer > 0)] = i
+    yield by_name
+    yield by_code({heading(title): i for i, title in enumerate(titles) if heading(title)}, heading)
+    if n_options == 2:
+        yield by_code(SIDE_WORDS)
+
+
+def _only_reading(
+    table: Table,
+    kind: str,
+    readings: Iterator[Array],
+    options: Array,
+    answer: Array,
+    names: Array,
+    other: Array,
+) -> tuple[Array, Array]:
+    """Return the first reading that explains every answer, and the rows of other trials."""
+    # jsPsych names the type of each trial. A type without one answer is no question.
+    column = table.titles.index("trial_type") if "trial_type" in table.titles else None
+    best, fewest_unknown = answer, np.ones(len(answer) + 1, dtype=bool)
+    for chosen in readings:
+        unknown, skipped = _each_row(chosen == _UNKNOWN, np.logical_or) & ~other, other
+        if column is not None:
+            types = table.cells[column].astype(str).factorize()[0] + 1
+            asked = np.bincount(types, (chosen >= 0).any(axis=1) & ~other) > 0
+            skipped = other | (~asked[types] & asked.any())
+        if not (unknown := unknown & ~skipped).any():
+            return chosen, skipped
+        if unknown.sum() < fewest_unknown.sum():
+            best, fewest_unknown = chosen, unknown
+    row = int(fewest_unknown.argmax())
+    said = names[answer[row][best[row] == _UNKNOWN][0]]
+    codes = sorted(set(names[np.unique(answer[~other])]) - {""})
+    meaning = "for the options in their order"
+    if kind == "quadruple":
+        meaning = "(first pair more alike, second pair more alike)"
+    raise table.error(
+        row,
+        f"the answer {said!r} is neither one of {names[options[row][options[row] > 0]].tolist()} "
+        f"nor a code for one. If the answers ({', '.join(codes[:6])}{', ...' * (len(codes) > 6)}) "
+        f"are codes, pass sides= with the codes {meaning}. If it means no answer, pass "
+        f"missing=[{said!r}].",
+    )
+
+
+def _chosen_by_order(kind: str, options: Array, cells: Names) -> Array:
+    """Without an answer column, the order of the options is the answer."""
+    if kind in ("ranking", "selection"):
+        picked = options if kind == "ranking" else options[:, : cells.blocks[1].shape[1]]
+        return np.where(picked > 0, np.arange(picked.shape[1]), _BLANK)
+    position = 0 if kind in ("triplet", "quadruple") else options.shape[1] - 1
+    return np.broadcast_to(np.int32(position), (len(options), 1))
+
+
+def _refuse_codes(table: Table, roles: Roles, cells: Names) -> None:
+    """Refuse a column that holds ratings, codes or answers where items are expected."""
+    if any(cells.is_list):
+        return
+    shown = cells.select(slice(20_000)).joined()
+    used = [set(cells.names[np.flatnonzero(np.bincount(column))]) - {""} for column in shown.T]
+    n_copies = np.count_nonzero((shown[:, :-1] == shown[:, -1:]) & (shown[:, -1:] > 0))
+    for c, own in enumerate(used):
+        rest = set().union(*used[:c], *used[c + 1 :])
+        other_sort = all_numbers(own) != all_numbers(rest) and bool(own) and own.isdisjoint(rest)
+        among_integers = not all(map(str.isdecimal, own)) and all(map(str.isdecimal, rest))
+        # A design may have few anchors, but not few options in only one of their places.
+        fewest = min(map(len, used[1:c] + used[c + 1 :]), default=0)
+        few = (c > 0 or roles.kind not in ANCHORED) and len(own) < fewest / 2
+        few &= 4 * len(own) <= len(shown) and bool(shown[:, c].all())
+        repeats = c == len(used) - 1 and n_copies > max(9, 0.4 * len(shown))
+        if few or repeats or other_sort or (among_integers and all_numbers(own)):
+            labels = list(map(table.label, roles.main))
+            raise table.error(
+                0,
+                f"the column {labels[c]!r} holds {sorted(own)[:4]}, unlike the other columns. For "
+                "what looks like rated pairs, pass kind='similarity' or kind='distance'. If it "
+                f"is the answer, list all that was shown before it. {describe_columns(roles.kind)} "
+                f"If these are items too, pass columns={{'shown': {labels}}}.",
+            )
+
+
+def _check_sizes(table: Table, kind: str, shown: Array, chosen: Array, answered: Array) -> None:
+    fewest, filled = FEWEST_SHOWN[kind], shown > 0
+    if kind in _FIXED_SIZE:
+        gaps = ~_each_row(filled[:, :fewest], np.logical_and)
+    else:
+        gaps = (filled.sum(axis=1) < fewest) | ((kind in ANCHORED) & ~filled[:, 0])
+        options = np.c_[filled[:, int(kind in ANCHORED) :], np.ones((len(shown), 2), bool)]
+        gaps |= ~np.take_along_axis(options, chosen, axis=1).all(axis=1)
+    faults: dict[str, Any] = {"there is an answer, but a name that it compares is empty": gaps}
+    if kind in _FIXED_SIZE and shown.shape[1] > fewest:
+        cause = f"more than {fewest} names are shown. To pick among many, pass kind='selection'"
+        faults[cause] = filled[:, fewest:].any(axis=1)
+    if chosen.shape[1] > 1:
+        if kind in ("selection", "ranking"):
+            faults["an option is chosen twice"] = repeats_a_name(chosen + 1) & ~repeats_a_name(
+                shown
+            )
+        else:
+            faults[f"kind={kind!r} takes one answer, and there are more"] = (chosen >= 0).sum(
+                axis=1
+            ) > 1
+    for cause, rows in faults.items():
+        if (rows := rows & answered).any():
+            raise table.error(int(rows.argmax()), f"{cause}.")
+
+
+def _attention_checks(kind: str, shown: Array) -> Array:
+    """Mark attention checks. Two pairs may share a name, and a name may be rated against itself."""
+    if kind in RATINGS:
+        return np.zeros(len(shown), dtype=bool)
+    if kind == "quadruple":
+        i, j, k, m = shown.T
+        return np.asarray(((i == k) & (j == m)) | ((i == m) & (j == k)))
+    if kind == "triplet":
+        i, j, k = shown.T
+        return np.asarray((i == j) | (i == k) | (j == k))
+    return repeats_a_name(shown)

@@ -1,0 +1,323 @@
+"""Which columns of a table of sets hold the names, the items and the amounts."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from .._records import Array
+from ._cells import as_names, factorised, heading, is_missing, is_number
+from ._headers import chance_of_first_row
+from ._lists import repeats_a_name
+from ._table import Table
+
+_SET_WORDS = (
+    *("set", "setid", "dish", "recipe", "mixture", "basket", "document", "name", "id"),
+    *("meal", "mix", "blend", "sample", "stimulus", "doc", "order", "transaction", "group"),
+)
+_ITEM_WORDS = (
+    *("item", "itemid", "member", "ingredient", "molecule", "product", "word"),
+    *("component", "compound", "element", "token"),
+)
+_AMOUNT_WORDS = {
+    *("amount", "quantity", "qty", "count", "weight", "mass", "volume", "grams", "gram", "g"),
+    *("kg", "mg", "ml", "percent", "percentage", "pct", "share", "proportion", "fraction"),
+    *("concentration", "ppm", "frequency", "present", "presence", "included", "contains"),
+}
+TOTALS = ("total", "sum")
+_ORDINALS = re.compile(r"first|second|third|fourth|fifth|[0-9]+(st|nd|rd|th)?|(?<=[ _])[a-z]$")
+_TICKS = {"\u2713", "\u2714", "\u2714\ufe0f", "\u2611", "\u2705", "\u221a"}
+_CROSSES = {"\u2013", "\u2717", "\u2718", "\u2610", "\u274c"}
+# Spreadsheets write TRUE and FALSE in their user's language.
+_YES = {"true", "t", "yes", "y", "x", "+", "present", "ja", "wahr", "oui", "vrai", *_TICKS}
+_NO = {"false", "f", "no", "n", "-", "absent", "nein", "falsch", "non", "faux", *_CROSSES}
+
+
+class SetColumns(NamedTuple):
+    """If there are no ``items``, the headings of ``amounts`` name them."""
+
+    name: int
+    items: list[int]
+    amounts: list[int]
+
+
+def _stem(title: str) -> str:
+    """Reduce "ingredients", "ingredient 2" and "second ingredient" to one word."""
+    return heading(_ORDINALS.sub("", title.casefold())).removesuffix("s")
+
+
+def _names_sets(title: str) -> bool:
+    word = heading(title)
+    stems = {word, word.removesuffix("s"), word.removesuffix("es")}
+    return not stems.union([re.sub("(id|name|label)$", "", word)]).isdisjoint(_SET_WORDS)
+
+
+def _names_amounts(title: str) -> bool:
+    return "%" in title or not _AMOUNT_WORDS.isdisjoint(re.findall("[a-z]+", title.casefold()))
+
+
+def heads_sets(cells: Sequence[str]) -> bool:
+    """Whether a row holds a usual heading for the sets, and one for their items."""
+    return any(map(_names_sets, cells)) and any(_stem(cell) in _ITEM_WORDS for cell in cells)
+
+
+def _is_amount(text: str) -> bool:
+    number = text.removesuffix("%").strip()
+    return is_number(number) or is_missing(text) or text.casefold() in _YES | _NO
+
+
+def _distinct(table: Table, column: int) -> set[str]:
+    return set(factorised(table.cells[column])[1]) - {""}
+
+
+def read_amounts(table: Table, columns: list[int]) -> Array:
+    """Read numbers, and marks as 1 or 0. A missing amount is NaN."""
+    values = table.cells[columns].to_numpy(dtype=object).ravel()
+    codes, texts = factorised(pd.Series(values, dtype=object))
+    lower = [text.casefold() for text in texts]
+    yes = _YES if _TICKS.isdisjoint(lower) else _YES - {"x"}  # beside ticks, a cross means no
+    plain = ["1" if word in yes else "0" if word in _YES | _NO else word for word in lower]
+    line = np.repeat(table.cells.index, len(columns))
+    cells = pd.DataFrame({0: np.array(plain, dtype=object)[codes]}, index=line, dtype=object)
+    flat = replace(table, cells=cells)
+    amounts = flat.numbers(0, "an amount or a mark")
+    flat.check(~(amounts < 0), 0, "an amount of 0 or more")
+    return amounts.reshape(len(table), len(columns))
+
+
+def settle_header(table: Table, header: bool | None) -> Table:
+    """Take the first row as the header if it is one, and drop row numbers."""
+    if table.header is None and header is None:
+        # A title may have a comma in it.
+        top = next((i for i, row in enumerate(table.head()[:4]) if _names_sets(row[0])), 0)
+        narrower = all(sum(map(bool, table.row(i))) < table.width for i in range(top))
+        table = table.select(slice(top * narrower, None))
+        header = _starts_with_a_header(table)
+    if table.header is None and header:
+        table = table.with_header()
+    if table.header and not table.header[0] and table.width > 2:
+        numbers = [row[0] for row in table.head()]
+        is_matrix = all(_is_amount(cell) for row in table.head() for cell in row[1:])
+        if heads_sets(table.header) or (all(map(str.isdecimal, numbers)) and not is_matrix):
+            return table.without_row_numbers()
+    return table
+
+
+def _starts_with_a_header(table: Table) -> bool:
+    first, *rest = table.head()
+    if not rest:
+        return False
+    below = [[row[c] for row in rest] for c in range(table.width)]
+    words_above = [
+        any(cells) and all(map(_is_amount, cells)) and not _is_amount(title)
+        for title, cells in zip(first[1:], below[1:], strict=True)
+    ]
+    if _names_sets(first[0]) or not first[0] or all(words_above):
+        return True
+    codes = as_names(table.cells[column] for column in table.cells)[0]
+    if all(_is_amount(cell) for cells in below[1:] for cell in cells):
+        # Items may be numbered. Unlike a row of amounts, a header has no cell twice.
+        twice = repeats_a_name(codes[:, 1:])
+        if not twice[0] and twice[1:].mean() > 0.75 and all(first[1:-1]):
+            return True
+    stems = {_stem(cell) for row in rest for cell in row}
+    if np.isin(codes[0][codes[0] > 0], codes[1:]).any() or _stem(first[0]) in stems:
+        return False
+    own = [_stem(cell) for cell in first[1:] if cell]
+    numbered = len(own) > 1 and len(set(own)) == 1 and own[0] not in stems
+    if numbered or any(words_above) or any(stem in _ITEM_WORDS for stem in own):
+        return True
+    if not first[-1] and any(not row[-1] for row in rest):
+        return False  # a header is as wide as its table
+    if chance_of_first_row(codes[:, :1]) * chance_of_first_row(codes[:, 1:]) < 0.002:
+        return True
+    raise table.error(
+        0,
+        f"{first} may be a header or a set. Pass header=True if it names the columns, or "
+        "header=False if it is a set.",
+    )
+
+
+def choose_columns(
+    table: Table, columns: list[Any] | None, amount: Any, cells: str | None
+) -> SetColumns:
+    """Return the one reading that the table allows, or that the arguments select."""
+    titles = table.header or [""] * table.width
+    amounts = [] if amount is None else [table.column(amount)]
+    if columns is None:
+        name = _column_of_names(titles)
+        others = [c for c in range(table.width) if c != name and c not in amounts]
+    else:
+        name, others = table.column(columns[0]), []
+        for wanted in columns[1:]:  # a wide table may repeat its heading
+            same = [c for c, title in enumerate(titles) if title == wanted and c != name]
+            others += [c for c in same or [table.column(wanted)] if c not in amounts]
+    is_long = len(_distinct(table, name)) < len(table) - table.blank(name).sum()
+    numeric = [c for c in others if all(map(_is_amount, _distinct(table, c)))]
+    if cells == "amounts" or (
+        cells is None
+        and numeric == others != []
+        and not amounts
+        and _holds_amounts(table, others, is_long)
+    ):
+        if table.header is None or not all(titles[c] for c in others):
+            raise table.error(
+                0,
+                "these look like amounts, so a header must name each column's item. If the "
+                "first row does, pass header=True; if the cells are items, pass cells='items'.",
+            )
+        if is_long:
+            raise _comes_again(table, name)
+        if totals := [c for c in others if heading(titles[c]) in TOTALS and not columns]:
+            raise _choose(table, name, [c for c in others if c not in totals], totals[0])
+        return SetColumns(name, [], others)
+
+    numeric = [c for c in numeric if _distinct(table, c)]
+    if not amounts and cells is None and (len(others) > 1 or numeric):
+        headed = [c for c in others if _names_amounts(titles[c])]
+        amounts = [c for c in headed if any(map(_is_amount, _distinct(table, c)))]
+        if columns is not None and len(others) == 2 and numeric == others[1:]:
+            amounts = numeric
+        others = [c for c in others if c not in amounts]
+    if not others:
+        raise table.error(
+            None, "no column is left for the items. If they are numbers, pass cells='items'."
+        )
+    items = others if columns is not None else _columns_of_items(titles, others)
+    if amounts and len(amounts) != len(items):
+        raise _choose(table, name, items[:1], amounts[-1])
+    if columns is None:
+        for column in (c for c in others if c not in items):
+            if not is_long or _bears_on_sets(
+                table, name, items, column, column in numeric and not amounts
+            ):
+                raise _choose(table, name, items, column)
+    if is_long and len(items) > 1:
+        # A long table may have two items in a row. If few sets repeat, they only share a name.
+        times = table.cells[name].value_counts()
+        known = columns is not None or _stem(titles[items[0]]) in _ITEM_WORDS
+        if not known or (times > 1).mean() < 0.5:
+            raise _comes_again(table, name)
+    if cells is None and len(items) > 1 and len({_stem(titles[c]) for c in items} - {""}) > 1:
+        _refuse_marks(table, name, items, [c for c in items if c in numeric])
+    return SetColumns(name, items, amounts)
+
+
+def _column_of_names(titles: list[str]) -> int:
+    """Return the first column, unless the header says that another names the sets."""
+    if not heads_sets(titles):
+        return 0
+    headings = list(map(heading, titles))
+    exact = (headings.index(word) for word in _SET_WORDS[:9] if word in headings)
+    return next(exact, list(map(_names_sets, titles)).index(True))
+
+
+def _columns_of_items(titles: list[str], others: list[int]) -> list[int]:
+    """Return the columns headed by a word for items, or by one word with numbers, or else all."""
+    stems = [_stem(titles[c]) for c in others]
+    known = [word for word in _ITEM_WORDS if word in stems]
+    numbered = [stem for stem in stems if stem and stems.count(stem) > 1]
+    return [
+        c for c, stem in zip(others, stems, strict=True) if [stem] == (known + numbered)[:1]
+    ] or others
+
+
+def _holds_amounts(table: Table, columns: list[int], is_long: bool) -> bool:
+    """Whether cells that are all numbers or marks are amounts. Whole numbers may be items."""
+    titles = [(table.header or [""] * table.width)[c] for c in columns]
+    codes, names = as_names(table.cells[c] for c in columns)
+    numbers = {name for name in names if not is_missing(name) and name.casefold() not in _YES | _NO}
+    only_marks, stems = numbers <= {"0", "1"}, set(map(_stem, titles))
+    if len(columns) == 1 and (table.header is None or stems <= set(_ITEM_WORDS) or not only_marks):
+        return False
+    if is_long and (
+        len(columns) == 1 or not stems.isdisjoint(_ITEM_WORDS) or any(map(_names_amounts, titles))
+    ):
+        return False
+    if is_long:
+        raise _comes_again(table, _column_of_names(table.titles))
+    if only_marks or not all(map(str.isdecimal, numbers)):
+        return True
+    repeats = repeats_a_name(codes * np.array([name in numbers for name in names])[codes]).any()
+    totals = np.array([int(name) if name in numbers else 0 for name in names])[codes].sum(axis=1)
+    if len(stems) == 1 and not repeats and not (totals == 100).all():
+        return False  # item1, item2 and so on
+    if len(stems) > 1 and repeats:
+        return True
+    raise table.error(
+        0,
+        f"the columns {titles[:5]} hold whole numbers. If those are amounts of the items that "
+        "the header names, pass cells='amounts'; if they are items, pass cells='items'.",
+    )
+
+
+def _bears_on_sets(table: Table, name: int, items: list[int], column: int, numeric: bool) -> bool:
+    """Whether a further column of a long table could hold amounts, items or the sets' own ids."""
+    codes = pd.DataFrame(as_names(table.cells[c] for c in (name, items[0], column))[0])
+    n_sets, n_items, n_values = codes.nunique()
+    n_parts = len(codes.drop_duplicates([0, 2]))
+    if n_parts == n_sets:  # it describes the whole set
+        return False
+    word = heading(table.titles[column])
+    if re.sub("(id|name)$", "", word) in _ITEM_WORDS:  # the same items, written another way
+        return bool(len(codes.drop_duplicates([1, 2])) > n_items)
+    if word in ("", "id", "index", "row", "n", "no") and n_values == len(codes):
+        return False
+    overlaps = np.isin(codes[2][codes[2] > 0], codes[1]).any()
+    return bool(numeric or overlaps or column < items[0] or _names_sets(word))
+
+
+def _refuse_marks(table: Table, name: int, items: list[int], numeric: list[int]) -> None:
+    """Under different headings, numbers or a few recurring words are no items."""
+    if numeric and numeric != items:
+        words = [c for c in items if c not in numeric]
+        keep, odd = (numeric, words) if len(numeric) > len(words) else (words, numeric)
+        raise _choose(table, name, keep, odd[0])
+    codes, names = as_names(table.cells[c] for c in items)
+    few_words = len(names) <= 3 and np.count_nonzero(codes) > 2
+    with_units = np.mean([bool(re.match("[0-9]|$", text)) for text in names]) > 0.8
+    lists = np.array([bool(re.search("[,;|]", text)) for text in names])[codes].mean(axis=0) > 0.5
+    if not numeric and (
+        few_words or repeats_a_name(codes).mean() > 0.25 or with_units or lists.any()
+    ):
+        raise table.error(
+            0,
+            f"the cells {names[1:5].tolist()} may not be items. If the header names the items, "
+            "write numbers, or yes and no, below it. If only some columns hold items, pass "
+            "columns=[set, item, ...] and any item_sep=. If each cell is one item, pass "
+            "cells='items'.",
+        )
+
+
+def _comes_again(table: Table, name: int) -> ValueError:
+    again = int(table.cells[name].duplicated().argmax())
+    return table.error(
+        again,
+        f"the set {table.row(again)[name]!r} comes again. If there is one set in each row, give "
+        "each a name of its own, in the first column. If there is one item in each row, pass "
+        "columns=[set, item] and any amount=.",
+    )
+
+
+def _choose(table: Table, name: int, items: list[int], unclear: int) -> ValueError:
+    """Say how to give the column ``unclear`` each role that it could have."""
+    keep, label = [table.label(c) for c in (name, *items)], table.label(unclear)
+    lists = re.search("[,;|]", " ".join(_distinct(table, items[0])))
+    item_sep = (
+        f", item_sep={lists[0]!r}" if lists and len(_distinct(table, name)) == len(table) else ""
+    )
+    options = [f"to leave it out, columns={keep}{item_sep}"]
+    if len(items) == 1 and all(map(_is_amount, _distinct(table, unclear))):
+        options.append(
+            f"if it holds amounts or marks the members, columns={keep}, amount={label!r}"
+        )
+    options.append(f"if it holds items, columns={[*keep, label]}, cells='items'")
+    options.append(f"if it names the sets, columns={[label, *keep[1:]]}")
+    return table.error(
+        None, f"the role of the column {label!r} is unclear. Pass: {'; '.join(options)}."
+    )

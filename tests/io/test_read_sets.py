@@ -1,0 +1,246 @@
+"""Tables of sets, long and wide, with and without amounts."""
+
+import io
+
+import pandas as pd
+import pytest
+
+from sklearn_setoe import SetOrdinalEmbedding
+from sklearn_setoe.io import read_comparisons, read_sets
+
+
+def lines(*rows):
+    return "\n".join(rows) + "\n"
+
+
+def read(text, **options):
+    """Read a table whose lines are separated by slashes."""
+    return read_sets(io.StringIO(text.replace(" / ", "\n")), **options).to_dict()
+
+
+SETS = {"soup": ["leek", "007"], "toast": ["NA"], "tea": ["leek", "7"]}
+LONG = "soup,leek\nsoup,007\ntoast,NA\ntea,leek\ntea,7\n"
+R_ROWS = [f"{i + 1},{row}" for i, row in enumerate(LONG.splitlines())]
+SET_TABLES = {
+    "long": "set,item\n" + LONG,
+    "long, other headings": "meal,part\n" + LONG,
+    "long, no header": LONG,
+    "long, repeats": "Dish,Ingredient\n" + LONG + "soup,leek\n",
+    "long, title and more": "Menu, 2027\n\nyear;item;set\n"
+    + lines(*("5;" + ";".join(r.split(",")[::-1]) for r in LONG.split())),
+    "long, write.csv": lines(",meal,part", *R_ROWS),
+    "long, write.table": lines("meal,part", *R_ROWS).replace(",", " "),
+    "wide": "meal,part1,part2\nsoup,leek,007\ntoast,NA,\ntea,leek,7\n",
+    "wide, one heading": "dish,ingredient,ingredient\nsoup,leek,007\ntoast,NA,\ntea,leek,7\n",
+    "wide, via pandas": "set,item,item.1\nsoup,leek,007\ntoast,NA,\ntea,leek,7\n",
+    "wide, ragged": "soup,leek,007\ntoast,NA\ntea,leek,7\n",
+    "marks": ",leek,007,NA,7\nsoup,1,1,0,0\ntoast,0,0,1,0\ntea,1,0,0,1\n",
+    "crosses": "meal;leek;007;NA;7\nsoup;x;X;;\ntoast;;;x;\ntea;x;;;x\n",
+}
+
+
+@pytest.mark.parametrize("way", SET_TABLES)
+def test_tables_of_sets(saved, way):
+    assert read_sets(saved(SET_TABLES[way])).to_dict() == SETS
+
+
+def test_a_known_heading_hides_no_other_column_of_items(saved):
+    marks = read_sets(saved("document,word,cat\nd1,1,1\nd2,0,1\n"))
+    assert marks.to_dict() == {"d1": ["word", "cat"], "d2": ["cat"]}
+    named = read_sets(saved("meal,part,cook,part\nsoup,leek,Al,salt\n"), columns=["meal", "part"])
+    assert named.to_dict() == {"soup": ["leek", "salt"]}
+
+
+def test_options_of_read_sets(saved):
+    path = saved("n,meal,parts\n2,soup,leek; 007\n1,toast,NA\n2,tea,leek;7\n")
+    assert read_sets(path, columns=["meal", "parts"], item_sep=";").to_dict() == SETS
+    assert len(read_sets(saved("a,x\nb,y\n"), header=False)) == 2
+    assert len(read_sets(saved("a,x\nb,x\n"), header=True)) == 1
+    marks = pd.DataFrame({"leek": [True, False], "egg": [True, True]}, index=["pie", "flan"])
+    assert read_sets(marks).to_dict() == {"pie": ["leek", "egg"], "flan": ["egg"]}
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (
+            "meal,part,year\nsoup,leek,5\nsoup,salt,1\n",
+            "line 3: the set 'soup' comes again",
+        ),
+        ("meal,leek,salt\nsoup,5,1\ntea,0,2\n", "cells='amounts'.*cells='items'"),
+        ("meal,cook,part1,part2\nsoup,Al,a,b\n", "role of the column 'cook' is unclear"),
+        ('meal,parts\nsoup,"leek, salt"\n', "line 2.*item_sep="),
+        ("set,item\nsoup,leek\n,salt\n", "line 3: the set has no name"),
+        ("soup\ntea\n", "one column"),
+        ("set,item\nsoup,\n", "no set has an item"),
+    ],
+)
+def test_an_ambiguous_table_of_sets(saved, text, message):
+    with pytest.raises(ValueError, match=message):
+        read_sets(saved(text))
+
+
+def test_answers_find_their_sets_by_name(saved):
+    sets = read_sets(saved(LONG, "sets.csv"))
+    data = read_comparisons(saved("anchor,closer,farther\ntea,soup,toast\n"), sets=sets)
+    assert (data.sets, data.triplets.tolist()) == (list(SETS.values()), [[2, 0, 1]])
+    est = SetOrdinalEmbedding().set_output(transform="pandas").fit(data)
+    assert est.transform(sets).index.tolist() == list(SETS)
+    with pytest.raises(ValueError, match="line 3: 'pie' is not among the 3 names"):
+        read_comparisons(saved("anchor,closer,farther\ntea,soup,toast\ntea,pie,soup\n"), sets=sets)
+    with pytest.raises(TypeError, match="names, not positions"):
+        read_comparisons(saved("a,b,c\n"), sets=list(SETS.values()))
+
+
+SOUP = {"soup": ["leek"], "toast": ["salt"]}
+GRAMS = {"soup": {"leek": 80, "salt": 0.5}, "toast": {"salt": 2}}
+TWO_EACH = {"soup": ["leek", "potato"], "toast": ["bread", "butter"]}
+
+
+@pytest.mark.parametrize(
+    "marks",
+    ["Y N", "y n", "T F", "TRUE FALSE", "Yes No", "\u2713 ", "\u2713 x", "1 NA", "1.0 0.0", "x -"],
+)
+def test_marks_say_which_items_are_members(marks):
+    yes, no = marks.split(" ")
+    assert read(f"dish,leek,salt / soup,{yes},{no} / toast,{no},{yes}") == SOUP
+    assert read(f"food,leek,salt / soup,{yes},{no}") == {"soup": ["leek"]}
+    long = f"dish,ingredient,present / soup,leek,{yes} / soup,bread,{no} / toast,salt,{yes}"
+    assert read(long) == SOUP
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "dish,ingredient,grams / soup,leek,80 / soup,salt,0.5 / toast,salt,2",
+        "Amount (g);Ingredient;Dish / 80;leek;soup / 0,5;salt;soup / 2;salt;toast",
+        "food,part,share / soup,leek,80% / soup,salt,0.5% / toast,salt,2 %",
+        "dish,ingredient,g / soup,leek,50 / soup,salt,0.5 / toast,salt,2 / soup,leek,30",
+        "dish,leek,salt / soup,80,0.5 / toast,0,2",
+        "dish,leek,salt / soup,80%,0.5% / toast,,2%",
+        ",leek,salt / soup,80,0.5 / toast,NA,2",
+        "leek salt / soup 80 0.5 / toast 0 2",
+        "dish,item1,amount1,item2,amount2 / soup,leek,80,salt,0.5 / toast,salt,2,,",
+    ],
+)
+def test_amounts_are_kept(text):
+    assert read(text) == GRAMS
+
+
+def test_amounts_reach_the_model():
+    sets = read_sets(io.StringIO("dish,leek,salt\nsoup,0.75,0.25\nleek,1,0\nsalt,0,1"))
+    data = read_comparisons(io.StringIO("anchor,closer,farther\nsoup,leek,salt"), sets=sets)
+    soup, leek, salt = SetOrdinalEmbedding(random_state=0).fit(data).transform(sets)
+    assert soup == pytest.approx(0.75 * leek + 0.25 * salt)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "dish,ingredient,second ingredient / soup,leek,potato / toast,bread,butter",
+        "dish,Ingredient A,Ingredient B / soup,leek,potato / toast,bread,butter",
+        "dish,base,extra / soup,leek,potato / toast,bread,butter",
+        "food,p1,p2 / soup,leek,potato / toast,bread,butter",
+        'dish,ingredients / soup,"[""leek"", ""potato""]" / toast,"[\'bread\', \'butter\']"',
+        "dish,item1,item2 / soup,leek,potato / dish,item1,item2 / toast,bread,butter",
+        "dish,item1,item2,item3,item4 / soup,leek,potato,NA,NA / toast,bread,butter,NA,NA",
+        "dish,ingredient,shop / soup,leek,A / soup,potato,B / toast,bread,A / toast,butter,A",
+    ],
+)
+def test_every_column_of_items_is_read(text):
+    assert read(text) == TWO_EACH
+
+
+# A table, and for each argument that its refusal offers, what that gives.
+TWO_READINGS = [
+    (
+        "dish,item1,item2 / soup,leek,salt / toast,bread,NA",
+        {
+            "missing=['NA']": {"soup": ["leek", "salt"], "toast": ["bread"]},
+            "missing=[]": {"soup": ["leek", "salt"], "toast": ["bread", "NA"]},
+        },
+    ),
+    (
+        "soup,leek,potato / toast,bread,butter",
+        {"header=False": TWO_EACH, "header=True": {"toast": ["bread", "butter"]}},
+    ),
+    (
+        "tea,leaf / soup,leek / soup,salt / stew,leek / stew,salt",
+        {"header=False": {"tea": ["leaf"], "soup": ["leek", "salt"], "stew": ["leek", "salt"]}},
+    ),
+    (
+        'dish,cuisine,ingredients / soup,French,"leek, salt"',
+        {"columns=['dish', 'ingredients'], item_sep=','": {"soup": ["leek", "salt"]}},
+    ),
+    (
+        "recipe_id,name,ingredient / 1,soup,leek / 1,soup,salt / 2,soup,pea",
+        {
+            "columns=['recipe_id', 'ingredient']": {"1": ["leek", "salt"], "2": ["pea"]},
+            "columns=['name', 'ingredient']": {"soup": ["leek", "salt", "pea"]},
+        },
+    ),
+    (
+        "dish,ingredient,dose / soup,leek,3 / soup,salt,0",
+        {
+            "columns=['dish', 'ingredient'], amount='dose'": {"soup": {"leek": 3}},
+            "columns=['dish', 'ingredient']": {"soup": ["leek", "salt"]},
+        },
+    ),
+    (
+        "blend,rose,musk / a,70,30 / b,30,70",
+        {
+            "cells='amounts'": {"a": {"rose": 70, "musk": 30}, "b": {"rose": 30, "musk": 70}},
+            "cells='items'": {"a": ["70", "30"], "b": ["30", "70"]},
+        },
+    ),
+    (
+        "dish,cuisine,leek,salt / soup,French,Y,N / toast,Welsh,N,Y",
+        {"columns=['dish', 'leek', 'salt']": SOUP},
+    ),
+    (
+        "dish,leek,salt,total / soup,80,0.5,80.5 / toast,0,2,2",
+        {"columns=['dish', 'leek', 'salt']": GRAMS},
+    ),
+    ("dish,parts / soup,leek;potato / toast,bread;butter", {"item_sep=';'": TWO_EACH}),
+]
+
+
+@pytest.mark.parametrize(("text", "readings"), TWO_READINGS)
+def test_a_refusal_gives_the_argument_for_each_reading(text, readings):
+    with pytest.raises(ValueError, match=r"[Pp]ass") as refusal:
+        read(text)
+    for arguments, expected in readings.items():
+        assert arguments in str(refusal.value)
+        assert read(text, **eval(f"dict({arguments})")) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("dish,leek,salt / soup,in,out / toast,out,in", "may not be items"),
+        ("dish,leek,salt / soup,80 g,2 g / toast,0,5 g", "may not be items"),
+        ("dish,leek,salt,egg / soup,Y,N,? / toast,N,Y,N", "is unclear"),
+        ("dish,leek,salt / soup,1,0 / pie,1,1 / Total,2,1", "line 4.*row of totals"),
+        ("dish,grams / soup,90 / soup,2", "no column is left for the items"),
+        ("soup,1,0,1 / toast,0,1,1", "a header must name"),
+        ("dish,ingredient,grams / soup,leek,5 / soup,salt,", "line 3.*is not an amount"),
+        ("dish,ingredient,grams / soup,leek,5 / soup,salt,a pinch", "line 3: 'a pinch' is not"),
+        ("dish,ingredient,grams / soup,leek,-5", "line 2.*0 or more"),
+        ("dish\tingredient\tgrams / soup\tleek\t1,500", "Write numbers like"),
+    ],
+)
+def test_cells_that_are_no_items_never_become_items(text, message):
+    with pytest.raises(ValueError, match=message):
+        read(text)
+
+
+def test_columns_by_position_and_a_frame_with_a_numbered_index():
+    text = "soup,leek,80 / soup,salt,0.5 / toast,salt,2"
+    assert read(text, columns=[0, 1], amount=2) == GRAMS
+    frame = pd.DataFrame({"leek": [1, 0], "salt": [0, 1]}, index=pd.Index([7, 9], name="key"))
+    assert read_sets(frame).to_dict() == {"7": ["leek"], "9": ["salt"]}
+
+
+def test_a_long_set_below_short_ones_is_read_whole():
+    text = "".join(f"s{i},a,b / " for i in range(300)) + "last,a,b,c,d"
+    assert read(text)["last"] == ["a", "b", "c", "d"]
