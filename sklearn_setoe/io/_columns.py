@@ -241,6 +241,8 @@ def _looks_like_a_header(table: Table, columns: list[int]) -> bool:
     first = [table.row(0)[c] for c in columns]
     if sum(heading(name) in ROLE_WORDS for name in first) > 1:
         return True
+    if len(set(filter(None, first))) < sum(map(bool, first)):
+        return False
     # The first rows say enough, except of a name that they lack.
     for part in (table.select(slice(20_000)), table):
         codes = as_names(part.cells[c] for c in columns)[0]

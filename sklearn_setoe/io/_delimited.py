@@ -71,10 +71,10 @@ def _choose_separator(name: str, lines: list[str], is_header: IsHeader) -> str:
     # Spaces are in many names, so they separate cells only if nothing else does.
     possible = [sep for sep in possible if sep != " "] or possible or [","]
     best = [sep for sep in possible if n_split[sep] == max(map(n_split.__getitem__, possible))]
-    if "," in best[1:] and "," not in _COMMA_IN_A_CELL.sub("", "\n".join(rows)):
+    if "," in best and len(best) > 1 and "," not in _COMMA_IN_A_CELL.sub("", "\n".join(rows)):
         best.remove(",")
     if len(best) > 1 and best[0] != "\t":
-        options = " or ".join(f"sep={sep!r} for {_split(lines, sep)[0]}" for sep in best)
+        options = " or ".join(f"sep={sep!r} for {max(_split(lines, sep), key=len)}" for sep in best)
         raise ValueError(f"{name} can be split in more than one way. Pass {options}.")
     return best[0]
 

@@ -57,12 +57,18 @@ class Names:
         texts = [self.names[places].tolist() for places in used]
         if len(texts) >= n_single and _in_brackets(texts[0]) is not None:
             return self
-        lists = [
-            _in_brackets(own) or _separated(own, texts[:c] + texts[c + 1 :], item_sep)
-            for c, own in enumerate(texts)
-        ]
-        if not any(lists):
+
+        def split(least_share: float) -> list[list[list[str]] | None]:
+            return [
+                _in_brackets(own)
+                or _separated(own, texts[:c] + texts[c + 1 :], item_sep, least_share)
+                for c, own in enumerate(texts)
+            ]
+
+        # A rare "a;b" is a name, unless another column shows that the table has lists.
+        if not any(split(0.25)):
             return self
+        lists = split(0.0)
         cells = [found or [[t] for t in own] for found, own in zip(lists, texts, strict=True)]
         places, names = number_names([list(chain.from_iterable(column)) for column in cells])
         blocks = []
@@ -89,7 +95,7 @@ def _in_brackets(texts: list[str]) -> list[list[str]] | None:
 
 
 def _separated(
-    texts: list[str], other_columns: list[list[str]], item_sep: str | None
+    texts: list[str], other_columns: list[list[str]], item_sep: str | None, least_share: float
 ) -> list[list[str]] | None:
     """Read lists such as fig;yam, if the parts are names elsewhere, and the wholes no anchors."""
 
@@ -103,7 +109,8 @@ def _separated(
             parts = [part for text in wholes for part in split(text, sep)]
             n_known = sum(part in elsewhere or (part.isdecimal() and sep != " ") for part in parts)
             n_wholes_known = len(set(wholes).intersection(*other_columns[:1]))
-            if item_sep or (2 * n_known > len(parts) and 2 * n_wholes_known < len(wholes)):
+            common = len(wholes) >= max(least_share * len(texts[:1000]), 2 * n_wholes_known + 1)
+            if item_sep or (common and 2 * n_known > len(parts)):
                 return [split(text, sep) for text in texts]
     return None
 

@@ -245,7 +245,7 @@ def test_rows_of_each_kind_that_are_left_out():
     [
         ("a,b,c", {"kind": "pair"}, "kind must be one of"),
         ("p,r,said / a,b,c", {"columns": SHOWN}, "no column is called 'q'"),
-        (",a,b,c / A,0,1,2 / b,1,0,3 / c,2,3,0", {"kind": "distance"}, r"not \['A', 'a'\]"),
+        (",a,b,c / z,0,1,2 / b,1,0,3 / c,2,3,0", {"kind": "distance"}, r"not \['a', 'z'\]"),
         ("a,b,c", {"sides": (1, 2)}, "sides is given, but no answer"),
         ("i,j,k,l,said / 0,1,2,3,1", {"kind": "quadruple"}, "first pair more alike, second pair"),
         ("p,q,r,said / a,b,c,1", {"kind": "odd_one_out", "columns": SHOWN}, "pass sides="),
