@@ -37,7 +37,7 @@ def fitted(name: str, *data: Any, dim: int = 2, epochs: int | None = None) -> tu
     est.set_params(random_state=0, **(PAPER_PARAMS if name == "PAPER_PARAMS" else {}))
     with warnings.catch_warnings(), ExitStack() as stack:
         if name == "PAPER_PARAMS":  # the trial that calibrates probabilities is not the paper's
-            stack.enter_context(mock.patch("sklearn_setoe._fitting.hold_out", return_value=[]))
+            stack.enter_context(mock.patch("sklearn_setoe._fit.stages.hold_out", return_value=[]))
         if name == "PAPER_PARAMS" and epochs:
             warnings.simplefilter("ignore", ConvergenceWarning)
             est.set_params(max_iter=epochs)

@@ -9,8 +9,13 @@ from scipy.sparse import csr_array, eye
 from sklearn.exceptions import ConvergenceWarning
 
 from sklearn_setoe import Comparisons, SetOrdinalEmbedding
-from sklearn_setoe._backend import Problem
-from sklearn_setoe._records import Answers, Model
+from sklearn_setoe._backend.parts.encoders import ItemTable
+from sklearn_setoe._backend.problem import Problem
+from sklearn_setoe._backend.study import Study
+from sklearn_setoe._data.answers import Answers
+from sklearn_setoe._model.model import Model
+from sklearn_setoe._model.parameters import Parameters
+from sklearn_setoe._model.structure import Structure
 from sklearn_setoe.datasets import make_set_triplets
 
 from ._common import fastest, in_fresh_process, megabytes, show
@@ -72,9 +77,9 @@ def inner_loop() -> None:
     rng, rows = np.random.default_rng(0), []
     for n_items, n_answers in [(100, 2 * 10**6), (10**4, 2 * 10**6), (10**6, 2 * 10**7)]:
         answers = Answers(rng.integers(n_items, size=(n_answers, 3), dtype=np.int32))
-        problem = Problem(csr_array(eye(n_items)), answers, "cpu")
-        points, known = rng.normal(size=(n_items, 2)), np.ones(n_items, dtype=bool)
-        model = Model(points, known, "mean", 0.0, None, "logistic", 0.0, 0.1, lapse=0.15)
+        problem = Problem(Study(csr_array(eye(n_items)), answers), "cpu")
+        structure = Structure(2, (ItemTable(),), lapse=0.15, alpha=0.1)
+        model = Model(structure, Parameters.of(rng.normal(size=(n_items, 2)), known=True))
         seconds = fastest(problem.objective, model)
         floor = answers.rows.nbytes / bytes_a_second
         each = f"{1e9 * seconds / n_answers:.1f}"

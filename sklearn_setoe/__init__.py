@@ -4,15 +4,14 @@ from importlib import import_module
 from types import ModuleType
 
 from . import active, datasets, metrics, model_selection, plotting, uncertainty
-from ._cv import SetOrdinalEmbeddingCV
-from ._estimators import PAPER_PARAMS, CentroidBaseline, SetOrdinalEmbedding
-from ._input.comparisons import Comparisons
-from ._input.graph import UnconnectedWarning
-from ._input.items import UnknownItemWarning
-from ._input.summary import Summary
-from ._saving import load
-
-__version__ = "0.1.0"
+from ._data.comparisons import Comparisons
+from ._data.graph import UnconnectedWarning
+from ._data.items import UnknownItemWarning
+from ._data.summary import Summary
+from ._estimators.cv import SetOrdinalEmbeddingCV
+from ._estimators.embedding import PAPER_PARAMS, CentroidBaseline, SetOrdinalEmbedding
+from ._estimators.loading import load
+from ._version import __version__ as __version__
 
 __all__ = [
     "PAPER_PARAMS",

@@ -6,17 +6,19 @@ from typing import Any
 
 import numpy as np
 
-from ._backend import Posterior
-from ._candidates import Pool
-from ._evidence import read_evidence
-from ._input.comparisons import Comparisons, check_comparisons
-from ._input.keys import set_keys
-from ._input.references import SetLookup
-from ._input.triplets import read_triplets
-from ._limits import MAX_PARAMETERS, check_size
-from ._methods import fitted_model
-from ._parameters import local_generator, whole
-from ._records import Answers, Array, slices
+from ._backend.parts.spread import Spread
+from ._data.answers import Answers
+from ._data.arguments import integer_in, local_generator
+from ._data.arrays import Array, slices
+from ._data.comparisons import Comparisons, check_comparisons, sets_of
+from ._data.keys import set_keys
+from ._data.limits import MAX_PARAMETERS, check_size
+from ._data.references import SetLookup
+from ._data.triplets import read_triplets
+from ._estimators.methods import fitted_record
+from ._posterior.candidates import Pool
+from ._posterior.evidence import read_evidence
+from ._posterior.laplace import Posterior
 
 __all__ = ["select_triplets"]
 
@@ -69,14 +71,14 @@ def select_triplets(
     >>> select_triplets(est, data, 10, random_state=0).shape
     (10, 3)
     """
-    whole(1, MAX_QUESTIONS).check("n", n)
+    integer_in(1, MAX_QUESTIONS).check("n", n)
     rng = local_generator(random_state)
     _check_size(estimator, comparisons)
     if candidates is not None:
-        candidates = read_triplets(candidates, SetLookup(comparisons._named_sets()), labelled=True)
-    evidence = read_evidence(estimator, comparisons, rng)
+        candidates = read_triplets(candidates, SetLookup(sets_of(comparisons)), labelled=True)
+    evidence = read_evidence(fitted_record(estimator), comparisons, rng)
     posterior, membership = evidence.posterior, evidence.membership
-    n_sets, width = posterior.features.shape
+    n_sets, width = posterior.set_vectors.shape
     pool = Pool(set_keys(membership), np.diff(membership.indptr) > 0, candidates, int(n), rng)
     untouched = pool.untouched(evidence.times_asked > 0)
 
@@ -95,12 +97,14 @@ def select_triplets(
 
 
 def _check_size(estimator: Any, comparisons: Comparisons) -> None:
-    fitted = fitted_model(estimator)._fitted
+    fitted = fitted_record(estimator)
     check_comparisons(comparisons)
-    sets, model = comparisons._sets, fitted.model
-    n_rows = max(len(sets) * (1 + model.has_spread), fitted.items.extended(sets).count)
+    sets, model = sets_of(comparisons), fitted.model
+    n_rows = max(
+        len(sets) * (1 + bool(model.structure.find(Spread))), fitted.items.extended(sets).count
+    )
     what, advice = "coordinates of sets or items", "Pass fewer sets, or lower dim."
-    check_size(n_rows * model.dim, 4 * MAX_PARAMETERS // _DRAWS, what, advice)
+    check_size(n_rows * model.structure.dim, 4 * MAX_PARAMETERS // _DRAWS, what, advice)
 
 
 def _gain(posterior: Posterior, logits: Array, variances: Array) -> Array:

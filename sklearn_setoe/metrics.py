@@ -10,15 +10,17 @@ from scipy.linalg import orthogonal_procrustes
 from scipy.spatial import procrustes
 from sklearn.base import BaseEstimator
 
-from ._backend import table_gaps
-from ._input.comparisons import Comparisons
-from ._input.keys import first_of_each, scramble
-from ._input.membership import singletons
-from ._input.responses import whole_responses
-from ._methods import fitted_model
-from ._parameters import amount, whole
-from ._points import frame_index, paired, points_of_sets, read_points, rows_of
-from ._records import Answers, Array, renumber
+from ._backend.distances import distances_between
+from ._backend.inference import table_gaps
+from ._data.answers import Answers
+from ._data.arguments import integer_in, non_negative
+from ._data.arrays import Array, renumber
+from ._data.comparisons import Comparisons, answers_of, for_one_call, sets_of
+from ._data.keys import first_of_each, scramble
+from ._data.membership import singletons
+from ._data.responses import whole_responses
+from ._estimators.methods import fitted_record
+from ._estimators.points import frame_index, paired, points_of_sets, read_points, rows_of
 
 __all__ = [
     "align",
@@ -66,17 +68,17 @@ def triplet_error(
     if not isinstance(triplets, Comparisons):
         has_labels = isinstance(embedding, BaseEstimator) or frame_index(embedding) is not None
         sets = None if has_labels else singletons(len(embedding))
-        triplets = Comparisons._borrowing(sets, triplets, labels)
+        triplets = for_one_call(sets, triplets, labels)
     elif labels is not None:
         raise ValueError("triplets is a Comparisons, which carries its own. Drop labels.")
-    answers: Answers = triplets._answers(ties=False, sample_weight=sample_weight)
+    answers: Answers = answers_of(triplets, ties=False, sample_weight=sample_weight)
     return answers.error(_gaps(embedding, triplets, answers.rows))
 
 
 def _gaps(embedding: Any, data: Comparisons, rows: Array) -> Array:
     if isinstance(embedding, BaseEstimator):
-        return fitted_model(embedding)._gaps(data._sets, rows)
-    asked, rows = renumber(rows, len(data._sets))
+        return fitted_record(embedding).gaps(sets_of(data), rows)
+    asked, rows = renumber(rows, len(sets_of(data)))
     return table_gaps(points_of_sets(embedding, data, asked), rows)
 
 
@@ -304,9 +306,11 @@ def wasserstein_distance(
     mu, var, other_mu, other_var = arrays
     if not all(np.isfinite(a).all() for a in arrays) or (var < 0).any() or (other_var < 0).any():
         raise ValueError("The means and variances must be finite, and variances 0 or more.")
-    squares = np.square(mu - other_mu) + np.square(np.sqrt(var) - np.sqrt(other_var))
-    distances: Array | float = np.sqrt(squares.sum(axis=-1))
-    return distances
+    first, second = (
+        np.concatenate(np.broadcast_arrays(m, np.sqrt(v)), axis=-1)
+        for m, v in [(mu, var), (other_mu, other_var)]
+    )
+    return distances_between(first, second)[()]
 
 
 def triplet_budget(n: int, dim: int, p: float = 1) -> int:
@@ -335,7 +339,7 @@ def triplet_budget(n: int, dim: int, p: float = 1) -> int:
     >>> triplet_budget(52, 2, 2)
     822
     """
-    whole(1).check("n", n)
-    whole(1).check("dim", dim)
-    amount().check("p", p)
+    integer_in(1).check("n", n)
+    integer_in(1).check("dim", dim)
+    non_negative().check("p", p)
     return math.ceil(float(p) * int(n) * int(dim) * math.log(n))

@@ -8,20 +8,20 @@ from typing import Any
 import numpy as np
 from sklearn.model_selection import BaseCrossValidator
 
-from ._holdout import question_keys
-from ._input.comparisons import Comparisons
-from ._input.keys import first_of_each, scramble, set_keys
-from ._input.sets import read_sets
-from ._input.storage import Ratings
-from ._parameters import local_generator, whole
-from ._records import Answers, Array
+from ._data.answers import Answers
+from ._data.arguments import integer_in, local_generator
+from ._data.arrays import Array
+from ._data.comparisons import Comparisons, check_comparisons, sets_of, stored_rows
+from ._data.keys import first_of_each, question_keys, scramble, set_keys
+from ._data.sets import read_sets
+from ._data.storage import Ratings
 
 __all__ = ["QuestionKFold", "SetKFold"]
 
 
 class _UnitKFold(BaseCrossValidator):
     def __init__(self, n_splits: int = 5, *, random_state: Any = 0) -> None:
-        whole(2).check("n_splits", n_splits)
+        integer_in(2).check("n_splits", n_splits)
         self.n_splits = n_splits
         self.random_state = random_state
 
@@ -67,9 +67,8 @@ class QuestionKFold(_UnitKFold):
         self, X: Comparisons, y: Any = None, groups: Any = None
     ) -> Iterator[tuple[Array, Array]]:
         """Yield the positions in ``X``, a ``Comparisons``, to train and to test on."""
-        if not isinstance(X, Comparisons):
-            raise TypeError(f"X must be a Comparisons, got a {type(X).__name__}.")
-        stored, of_sets = X._rows, set_keys(X._sets.matrix)
+        check_comparisons(X)
+        stored, of_sets = stored_rows(X), set_keys(sets_of(X).matrix)
         if isinstance(stored, Ratings):
             keys = scramble(of_sets[stored.pairs].sum(axis=1))
         else:
@@ -112,11 +111,8 @@ class SetKFold(_UnitKFold):
             shown, n_rows = np.arange(len(keys))[:, None], len(keys)
             row = np.arange(n_rows)
         else:
-            keys, stored, n_rows = set_keys(X._sets.matrix), X._rows, len(X)
-            if isinstance(stored, Ratings):
-                shown, row = stored.pairs, np.arange(n_rows)
-            else:
-                shown, row = stored.triplets, stored.per_triplet(np.arange(n_rows))
+            keys, stored, n_rows = set_keys(sets_of(X).matrix), stored_rows(X), len(X)
+            shown, row = stored.shown, stored.question_of_shown
         asked = np.flatnonzero(np.bincount(shown.ravel()))
         fold = np.full(len(keys), -1)
         fold[asked] = self._deal(keys[asked], "sets")

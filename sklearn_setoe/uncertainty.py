@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from ._evidence import read_evidence
-from ._input.comparisons import Comparisons
-from ._limits import MAX_PARAMETERS, check_size
-from ._methods import fitted_model
-from ._parameters import local_generator
-from ._records import Array
+from ._data.arguments import local_generator
+from ._data.arrays import Array
+from ._data.comparisons import Comparisons
+from ._data.limits import MAX_PARAMETERS, check_size
+from ._estimators.methods import fitted_record
+from ._posterior.evidence import read_evidence
 
 __all__ = ["item_covariances"]
 
@@ -50,9 +50,9 @@ def item_covariances(estimator: Any, comparisons: Comparisons, *, random_state: 
     >>> item_covariances(SetOrdinalEmbedding(random_state=0).fit(data), data).shape
     (20, 2, 2)
     """
-    n_items, dim = fitted_model(estimator)._fitted.model.embedding.shape
+    n_items, dim = fitted_record(estimator).model.embedding.shape
     numbers = n_items * dim * max(dim, _DRAWS)
     check_size(numbers, 4 * MAX_PARAMETERS, "numbers for the covariances", "Lower dim.")
-    evidence = read_evidence(estimator, comparisons)
+    evidence = read_evidence(fitted_record(estimator), comparisons)
     moves = evidence.moves(_DRAWS, local_generator(random_state), exact_up_to=n_items * dim)
     return np.asarray(moves @ moves.transpose(0, 2, 1), dtype=np.float64)

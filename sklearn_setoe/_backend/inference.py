@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -10,15 +9,34 @@ import torch
 from scipy.sparse import csr_array
 from torch import Tensor
 
-from .._records import Array, Features, Model, pair_columns, slices
-from .gaussians import set_features
-from .losses import LOSSES
+from .._data.answers import pair_columns
+from .._data.arrays import Array, slices
+from .._data.features import Features
+from .._model.model import Model
+from .._model.parameters import Parameters
+from .._model.structure import Structure
+from .distances import PairDistances, squared_lengths
+from .losses import LOSSES, SMOOTHING
+from .parts.base import Stage, State
+from .parts.priors import FeaturePrior
 from .pooling import Pooling
-from .prior import Prior
-from .runtime import isolated, to_tensor
-from .sparse import PairDifferences
+from .runtime import isolated, recording, to_tensor
+from .sparse import LinearMap
 
 _ROWS_AT_ONCE = 2**18
+
+
+class _Tensors(dict[str, Tensor]):
+    """The parameters of some ``items``, each converted when a part first asks for it."""
+
+    def __init__(self, parameters: Parameters, items: Array) -> None:
+        self._parameters, self._items = parameters, items
+
+    def __missing__(self, name: str) -> Tensor:
+        values = self._parameters.arrays[name]
+        if self._parameters.axes[name] == "item":
+            values = values[self._items]
+        return self.setdefault(name, to_tensor(values, np.float64, "cpu"))
 
 
 def usable_part(membership: csr_array, usable: Array) -> csr_array:
@@ -31,60 +49,94 @@ def usable_part(membership: csr_array, usable: Array) -> csr_array:
     return membership
 
 
-def as_table(model: Model) -> Model:
-    """Drop the encoders, whose output the embedding holds."""
-    return replace(model.without("codes", "encoder.", "prior."), encoder="table")
-
-
 def placed_by_features(model: Model, features: Features) -> Model:
     """Put the items that no answer touched where their features say."""
-    rows = np.flatnonzero(features.given & ~model.known)
-    if len(rows) == 0:
+    parameters, prior = model.parameters, model.structure.find(FeaturePrior)
+    rows = np.flatnonzero(features.given & ~parameters.known)
+    if prior is None or len(rows) == 0:
         return model
     with isolated("cpu"):
-        weights = {k: v for k, v in model.extra.items() if k.startswith("prior.")}
-        params = {name: to_tensor(values, np.float64, "cpu") for name, values in weights.items()}
-        expected = Prior(features.values[rows], np.float64, "cpu").predict(params)[0]
-        found = {"embedding": expected.numpy()}
-    if "item_sigma" in model.extra:
-        found["item_sigma"] = np.abs(model.extra["item_sigma"][model.known]).mean(axis=0)
-    placed = (model.usable | features.given) & ~model.known
-    return replace(model.updated(rows, found), known=model.known, placed=placed)
+        inputs = LinearMap(features.values[rows], np.float64, "cpu")
+        found = {"embedding": prior.predict(inputs, _Tensors(parameters, rows)).numpy()}
+    for part in model.structure.parts:
+        found |= part.for_new_items(parameters)
+    placed = (parameters.placed | features.given) & ~parameters.known
+    return replace(model, parameters=replace(parameters.updated(rows, found), placed=placed))
 
 
-def describe_sets(model: Model, membership: csr_array, *, spread: bool) -> Array:
-    """Return each set's ``[mu, sigma]``, or ``mu``, from its known members."""
-    membership, model = usable_part(membership, model.usable), as_table(model)
-    if not spread:
-        model = replace(model, variance="empirical")
+def _forward(
+    structure: Structure, pooling: Pooling, params: _Tensors, smoothing: float, last: Stage
+) -> State:
+    state = State(structure, pooling, params["embedding"], smoothing)
+    for part in structure.parts:
+        if Stage.PRIOR < part.stage <= last:
+            part.forward(state, params)
+    return state
+
+
+def set_vectors(model: Model, membership: csr_array, *, spread: bool = True) -> Array:
+    """Return each set's ``[mu, sigma]``, or ``mu`` if it has no ``spread`` or none is wanted."""
+    structure = model.structure
+    needs_all = spread or any(part.stage == Stage.TRANSFORM for part in structure.parts)
     with isolated("cpu"):
-        pooling = Pooling(membership, np.float64, "cpu")
-        arrays = model.parameters(pooling.items, spread=spread)
-        params = {name: to_tensor(values, np.float64, "cpu") for name, values in arrays.items()}
-        return set_features(pooling, model, params["embedding"], params, 0.0)[0].numpy()
+        pooling = Pooling(usable_part(membership, model.parameters.usable), np.float64, "cpu")
+        params = _Tensors(model.parameters, pooling.items)
+        state = _forward(
+            structure, pooling, params, 0.0, Stage.TRANSFORM if needs_all else Stage.WEIGH
+        )
+        return (state.set_vectors() if spread else state.mu).numpy()
 
 
 def distance_gaps(model: Model, membership: csr_array, rows: Array) -> Array:
-    """Return the evidence that J is closer in each row (I, J, K): ``D_IK - D_IJ``.
+    """Return the evidence that J is closer in each row (I, J, K): ``D_IK - D_IJ``."""
+    return table_gaps(set_vectors(model, membership), rows, model.structure)
 
-    A loss with a heavy tail first shrinks long distances, as it did in training.
+
+def table_gaps(table: Array, rows: Array, structure: Structure | None = None) -> Array:
+    """Return ``D_IK - D_IJ`` among the rows of ``table``.
+
+    If the loss of ``structure`` has a heavy tail, long distances shrink as they did in training.
     """
-    features = describe_sets(model, membership, spread=model.has_spread)
-    return table_gaps(features, rows, lambda d: LOSSES[model.loss].evidence(d, model.dim))
-
-
-def table_gaps(
-    features: Array, rows: Array, evidence: Callable[[Tensor], Tensor] = lambda d: d
-) -> Array:
-    """Return ``evidence(D_IK) - evidence(D_IJ)`` among the rows of ``features``."""
-    gaps = np.empty(len(rows))
+    gaps, loss = np.empty(len(rows)), LOSSES[structure.loss if structure else "logistic"]
     with isolated("cpu"):
-        table = to_tensor(features, np.float64, "cpu")
-        differences = PairDifferences(2 * len(rows), table)
+        points = to_tensor(table, np.float64, "cpu")
+        distances = PairDistances(2 * len(rows), points, keep_ties=True)
         for block in slices(len(rows), _ROWS_AT_ONCE):
             ends = to_tensor(rows[block].take(pair_columns(rows), axis=1), np.int32, "cpu")
-            # The norm rounds every row alike, so that a tie stays one.
-            chunks = differences(table, ends.flatten())
-            both = evidence(torch.cat([torch.linalg.vector_norm(c, dim=1) for c in chunks])).numpy()
+            squared = distances(points, ends.flatten())
+            both = loss.evidence(squared, structure.dim if structure else 0).numpy()
             gaps[block] = both[1::2] - both[::2]
     return gaps
+
+
+def evidence_with_gradient(structure: Structure, differences: Array) -> tuple[Array, Array]:
+    """Return the evidence of pairs whose set vectors differ so, and its gradient."""
+    with isolated("cpu"), recording():
+        squared = squared_lengths(to_tensor(differences, np.float64, "cpu")).add_(SMOOTHING**2)
+        evidence = LOSSES[structure.loss].evidence(squared.requires_grad_(), structure.dim)
+        (slope,) = torch.autograd.grad(evidence.sum(), squared)
+    return evidence.detach().numpy(), differences * (2 * slope.numpy())[:, None]
+
+
+def set_vectors_with_jacobian(model: Model, membership: csr_array) -> tuple[Array, csr_array]:
+    """Return the set vectors, and their Jacobian by the item vectors, both flattened."""
+    n_sets, members, dim = membership.shape[0], membership.indices, model.structure.dim
+    # With a vector of its own for each membership, one backward pass serves all the sets.
+    apart = csr_array((membership.data, np.arange(len(members)), membership.indptr))
+    owner, entries = np.repeat(np.arange(n_sets), np.diff(membership.indptr)), []
+    with isolated("cpu"), recording():
+        params, pooling = _Tensors(model.parameters, members), Pooling(apart, np.float64, "cpu")
+        vectors = params["embedding"].requires_grad_()
+        found = _forward(model.structure, pooling, params, SMOOTHING, Stage.TRANSFORM).set_vectors()
+        width = found.shape[1]
+        for column, unit in enumerate(torch.eye(width, dtype=torch.float64, device="cpu")):
+            slopes = torch.autograd.grad(found, vectors, unit.repeat(n_sets, 1), retain_graph=True)[
+                0
+            ].numpy()
+            member, axis = np.nonzero(slopes)
+            entries.append(
+                (slopes[member, axis], owner[member] * width + column, members[member] * dim + axis)
+            )
+    values, rows, columns = map(np.concatenate, zip(*entries, strict=True))
+    shape = n_sets * width, membership.shape[1] * dim
+    return found.detach().numpy(), csr_array((values, (rows, columns)), shape)

@@ -15,7 +15,8 @@ import torch
 from scipy.linalg.blas import dtrsv
 from torch import Tensor
 
-from .._records import Array, Solver
+from .._data.arrays import Array
+from .._model.settings import Solver
 
 Objective = Callable[[Tensor], tuple[Tensor, Tensor]]
 
@@ -30,8 +31,8 @@ class _Point(NamedTuple):
     x: Tensor
     value: float
     gradient: Tensor
-    by_gradient: Array
-    by_change: Array
+    gradient_products: Array
+    change_products: Array
 
 
 class _Memory:
@@ -70,28 +71,28 @@ class _Memory:
 
     def learn(self, point: _Point) -> None:
         """Keep the move to ``point``, the last that was visited, if it shows curvature."""
-        new, by_y = self.new, point.by_change
-        self.slots = [*self.slots, new][-_MEMORY:] if by_y[new] > 0 else []
-        self._sy[:, new] = by_y[:_MEMORY]
-        self._yy[:, new] = self._yy[new] = by_y[_MEMORY:-1]
+        new, with_y = self.new, point.change_products
+        self.slots = [*self.slots, new][-_MEMORY:] if with_y[new] > 0 else []
+        self._sy[:, new] = with_y[:_MEMORY]
+        self._yy[:, new] = self._yy[new] = with_y[_MEMORY:-1]
 
     def direction(self, point: _Point) -> tuple[Tensor, float]:
         """Return a direction from ``point``, and the slope along it."""
-        by_g = point.by_gradient
+        with_g = point.gradient_products
         if not self.slots:
-            return -point.gradient, -float(by_g[-1])
+            return -point.gradient, -float(with_g[-1])
         s = np.array(self.slots)
         y = s + _MEMORY
         sy, yy = self._sy.take(s, 0).take(s, 1), self._yy.take(s, 0).take(s, 1)
         gamma = sy[-1, -1] / yy[-1, -1]
-        u = dtrsv(sy, by_g[s])
+        u = dtrsv(sy, with_g[s])
         coefficients = np.zeros(2 * _MEMORY + 1)
-        coefficients[s] = -dtrsv(sy, sy.diagonal() * u + gamma * (yy @ u - by_g[y]), trans=1)
+        coefficients[s] = -dtrsv(sy, sy.diagonal() * u + gamma * (yy @ u - with_g[y]), trans=1)
         coefficients[y] = gamma * u
         coefficients[-1] = -gamma
         on_device = torch.from_numpy(coefficients.astype(np.float32))
         direction = on_device.to(self._vectors.device, non_blocking=True) @ self._vectors
-        return direction, float(coefficients @ by_g)
+        return direction, float(coefficients @ with_g)
 
 
 def _line_search(objective: Objective, memory: _Memory, start: _Point) -> _Point | None:
@@ -104,7 +105,7 @@ def _line_search(objective: Objective, memory: _Memory, start: _Point) -> _Point
         point = memory.visit(objective, start.x.add(direction, alpha=step), start)
         if point.value < start.value + 1e-4 * step * slope:
             low, best = step, point
-            if point.by_gradient[memory.new] >= 0.9 * step * slope:
+            if point.gradient_products[memory.new] >= 0.9 * step * slope:
                 return best
         else:
             high = step
@@ -125,7 +126,7 @@ def minimize(objective: Objective, x: Tensor, solver: Solver) -> tuple[Tensor, l
     """
     memory = _Memory(x)
     point = memory.visit(objective, x, None)
-    if not math.isfinite(point.value + point.by_gradient[-1]):
+    if not math.isfinite(point.value + point.gradient_products[-1]):
         raise FloatingPointError(
             "The objective overflows single precision. Bring the weights, alpha, "
             "margin and spread_weight closer to 1."

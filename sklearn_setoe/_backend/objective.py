@@ -1,180 +1,117 @@
-"""The summed loss of all answers and its gradient, in one pass."""
+"""A model's objective and gradient on some answers: all of them, or a mini-batch."""
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from collections.abc import Sequence
+from dataclasses import dataclass
 
-import numpy as np
 import torch
 from torch import Tensor
 
-from .._records import Answers, Array, Model, pair_columns, slices
-from .losses import LOSSES
-from .runtime import to_tensor
-from .sparse import PairDifferences, SparseMatrix
+from .._model.structure import Structure
+from .answer_loss import AnswerLoss
+from .losses import SMOOTHING
+from .parts.base import Parameter, Squares, Stage, State, Tensors
+from .pooling import Pooling
+from .runtime import recording
+from .sparse import LinearMap
 
-# Answers in a block. Distinct pairs are found block by block, because one table
-# for all of them outgrows the input, and a block's work stays in cache.
-_BLOCK = {"cpu": 2**17}
-_ACCELERATOR_BLOCK = 2**24
-# Past this many answers, memory counts for more than time.
-_LEAN_FROM = {"cpu": 2**23}
-_ACCELERATOR_LEAN_FROM = 2**27
-
-# Slopes are summed as integers, in this many parts of the largest weight:
-# integer adds commute, so the sum is repeatable where they are atomic.
-_PARTS = 2.0**34
+# Tensors, each with the objective's gradient by it. Autograd takes these back to the parameters.
+Slopes = list[tuple[Tensor, Tensor]]
 
 
-def _distinct(keys: Tensor, bound: int) -> tuple[Tensor, Tensor]:
-    """Return the sorted distinct ``keys``, all below ``bound``, and each key's place."""
-    if bound > 16 * len(keys):
-        found: tuple[Tensor, Tensor] = torch.unique(keys, return_inverse=True)
-        return found
-    present = keys.new_zeros(bound, dtype=torch.bool).index_fill_(0, keys.long(), True)
-    values = present.nonzero().flatten()
-    place = values.new_empty(bound)
-    place[values] = torch.arange(len(values), device=keys.device)
-    return values.to(keys.dtype), place.index_select(0, keys)
+@dataclass(frozen=True)
+class Batch:
+    """Answers on a device, with only the sets and items that they touch.
 
-
-def _indptr(rows: Tensor, n_rows: int) -> Tensor:
-    return torch.bincount(rows + 1, minlength=n_rows + 1).cumsum(0).int()
-
-
-class _Graph(NamedTuple):
-    ends: Tensor  # of each pair in turn
-    firsts: Tensor  # the pairs' first ends, in the order of their second ones
-
-
-class _Block:
-    """Answers as two pairs of sets each, with every distinct pair listed once.
-
-    It holds 20 bytes for each pair and 16 for each answer. A lean one holds 8 and 8,
-    and works out the rest in each pass.
+    ``weight`` is that of its answers together. A mini-batch bears ``item_share`` of each item's
+    penalty and ``share`` of the rest, so that the objectives of an epoch add up to the whole.
     """
 
-    def __init__(self, answers: Answers, n_sets: int, unit: float, device: str) -> None:
-        bits = n_sets.bit_length()
-        rows = to_tensor(answers.rows, np.int32, device).T[pair_columns(answers.rows)]
-        one, other = (rows.long() if bits > 15 else rows).view(2, 2, -1).unbind(1)
-        # Either end comes first about as often, so that threads get even shares of the graph.
-        first = torch.minimum(one, other)
-        either = one ^ other
-        first ^= either * (either & 1)
-        keys = (first << bits).bitwise_or_(first ^ either)
-        if answers.swapped is not None:
-            keys = torch.where(to_tensor(answers.swapped, bool, device), keys.flip(0), keys)
-        keys, pair_of = _distinct(keys.flatten(), n_sets << bits)
-        self.pair_of = pair_of.view(2, -1)  # each answer's near pair, and its far pair
-        self.weights = None
-        if answers.weights is not None:
-            self.weights = to_tensor(answers.weights / unit, np.float32, device)
+    pooling: Pooling
+    loss: AnswerLoss | None
+    features: LinearMap | None = None
+    item_share: Tensor | None = None
+    share: float = 1.0
+    weight: float = 1.0
 
-        first, second = (keys >> bits).int(), (keys & (2**bits - 1)).int()
-        self.n_pairs, self._order = len(keys), torch.argsort(second, stable=True).int()
-        self._by_first, self._by_second = _indptr(first, n_sets), _indptr(second, n_sets)
-        self._second = second
-        self._graph: _Graph | None = self._graph_of(first)
+    def forward(
+        self, structure: Structure, params: Tensors, last: Stage = Stage.TRANSFORM
+    ) -> State:
+        """Run the parts, up to the ``last`` stage."""
+        state = State(structure, self.pooling, params["embedding"], SMOOTHING, self.features)
+        for part in structure.parts:
+            if part.stage <= last:
+                part.forward(state, params)
+        return state
 
-    def move_into(self, store: Tensor) -> Tensor:
-        """Become lean, with all indices at the start of ``store``; return the rest of it."""
-        parts = [self.pair_of.flatten(), self._order, self._second, self._by_first, self._by_second]
-        sizes = [len(part) for part in parts]
-        *places, rest = store.split_with_sizes([*sizes, len(store) - sum(sizes)])
-        moved = map(Tensor.copy_, places, parts)
-        pair_of, self._order, self._second, self._by_first, self._by_second = moved
-        self.pair_of, self._graph = pair_of.view(2, -1), None
-        return rest
+    def objective(
+        self, structure: Structure, declared: dict[str, Parameter], params: Tensors
+    ) -> tuple[Tensor, Slopes]:
+        """Return the answers' loss plus all penalties."""
+        assert self.loss is not None
+        with recording():
+            state = self.forward(structure, params)
+            table = None if state.is_plain else state.set_vectors()
+        alpha, spread_factor = structure.alpha, state.spread_factor
+        if table is None:
+            inputs = [state.vectors] if spread_factor is None else [state.vectors, spread_factor]
+            summed = structure.pooling == "sum"
+            table, backward = self.pooling.with_gradient(
+                state.vectors.detach(), summed, spread_factor, SMOOTHING
+            )
+            value, gradient = self.loss(table, structure)
+            slopes = list(zip(inputs, backward(gradient), strict=True))
+        else:
+            value, gradient = self.loss(table.detach(), structure)
+            slopes = [(table, gradient)]
+        if alpha:
+            size, of_size = self._half_squares(
+                state.size or [Squares(state.vectors, "item", 1.0)], 2 * alpha
+            )
+            if spread_factor is not None:
+                slopes.append((spread_factor, (spread_factor * size).mul_(2.0)))
+                factor = (spread_factor * spread_factor).add_(1.0)
+                size, of_size = (
+                    size * factor,
+                    [(tensor, slope.mul_(factor)) for tensor, slope in of_size],
+                )
+            value, slopes = value.add_(size), slopes + of_size
+        own = [
+            Squares(params[k], p.axis, alpha if p.penalty is None else p.penalty)
+            for k, p in declared.items()
+        ]
+        if own := [squares for squares in own if squares.factor]:
+            penalty, of_penalty = self._half_squares(own, 2.0)
+            value, slopes = value.add_(penalty), slopes + of_penalty
+        return value, slopes
 
-    def graph(self) -> _Graph:
-        return self._graph or self._graph_of(
-            torch.repeat_interleave(self._by_first.diff(), output_size=self.n_pairs)
-        )
+    def half_size(self, structure: Structure, params: Tensors) -> tuple[Tensor, Slopes]:
+        with recording():
+            state = self.forward(structure, params, Stage.PRIOR)
+        return self._half_squares(state.size or [], 1.0)
 
-    def _graph_of(self, first: Tensor) -> _Graph:
-        ends = torch.stack([first, self._second], dim=1).flatten()
-        return _Graph(ends, first.index_select(0, self._order))
+    def _half_squares(self, terms: list[Squares], scale: float) -> tuple[Tensor, Slopes]:
+        """Return this batch's share of ``scale / 2`` times the terms."""
+        slopes = []
+        for values, axis, factor in terms:
+            slope = values * (scale * factor * (1 if axis == "item" else self.share))
+            shared_out = axis == "item" and self.item_share is not None
+            slopes.append((values, slope.mul_(self.item_share) if shared_out else slope))  # type: ignore[arg-type]
+        sums = [(values * slope).sum() for values, slope in slopes]
+        return sum(sums[1:], sums[0]).mul_(0.5), slopes
 
-    def neighbour_sums(self, graph: _Graph, table: Tensor, by_pair: Tensor) -> Tensor:
-        """Sum for each set the rows of the sets that it is paired with, weighted."""
-        forth = SparseMatrix(self._second, self._by_first, by_pair)
-        back = SparseMatrix(graph.firsts, self._by_second, by_pair.index_select(0, self._order))
-        return (forth @ table).add_(back @ table)
 
-
-class AnswerLoss:
-    """Loss of fixed answers as a function of the sets' features ``[mu, sigma]``.
-
-    It reads the answers that ``where`` marks, a block at a time, and ``place`` gives
-    the row of the features for each set that they name.
-    """
-
-    def __init__(
-        self,
-        answers: Answers,
-        n_sets: int,
-        device: str,
-        where: Array | None = None,
-        place: Array | None = None,
-    ) -> None:
-        self._unit = 1.0 if answers.weights is None else float(answers.weights.max())
-        kind = torch.device(device).type
-        # A block returns a gradient for every set, so it must outweigh them.
-        size = max(_BLOCK.get(kind, _ACCELERATOR_BLOCK), min(4 * n_sets, 2**20), n_sets)
-        n_blocks = max(1, round(len(answers) / size))
-        self._blocks, store = [], None
-        if len(answers) > _LEAN_FROM.get(kind, _ACCELERATOR_LEAN_FROM):
-            # One piece, because arrays that stay would leave holes between those that go.
-            most = 6 * len(answers) + 2 * (n_sets + 1) * n_blocks
-            store = torch.empty(most, dtype=torch.int32, device=device)
-        for span in slices(len(answers), -(-len(answers) // n_blocks)):
-            part = answers.take(span)
-            if where is not None:
-                part = part.select(where[span])
-            if len(part):
-                part = part.renumbered(place)
-                self._blocks.append(_Block(part, n_sets, self._unit, device))
-                if store is not None:
-                    store = self._blocks[-1].move_into(store)
-        self._differences: dict[int, tuple[PairDifferences, Tensor]] = {}
-
-    def __call__(self, features: Tensor, model: Model) -> tuple[Tensor, Tensor]:
-        """Return the loss, and its gradient in the shape of ``features``."""
-        # A pair (a, b) with stiffness k adds k * (f_a - f_b) to the gradient at a.
-        # The column of ones sums k in the same product that sums k * f_b.
-        padded = torch.constant_pad_nd(features, (0, 1), 1.0)
-        total, pull = self._pass(self._blocks[0], features, padded, model)
-        for block in self._blocks[1:]:
-            value, more = self._pass(block, features, padded, model)
-            total, pull = total + value.double(), pull.add_(more)
-        gradient = (features * pull[:, -1:]).sub_(pull[:, :-1]).mul_(self._unit / _PARTS)
-        return total.float() if self._unit == 1 else total.float() * self._unit, gradient
-
-    def _pass(
-        self, block: _Block, features: Tensor, padded: Tensor, model: Model
-    ) -> tuple[Tensor, Tensor]:
-        loss, pair_of, graph = LOSSES[model.loss], block.pair_of.long(), block.graph()
-        energy, divisor = loss.energy(self._squared_distances(features, graph.ends), model.dim)
-        near, far = energy.expand(2, -1).gather(1, pair_of).unbind()
-        z = near.sub_(far)
-        value, slope = loss.link(z.add_(model.margin) if model.margin else z, model.lapse)
-        if block.weights is not None:
-            value.mul_(block.weights)
-            slope.mul_(block.weights)
-
-        parts = slope.mul_(_PARTS).long().expand(2, -1)
-        sums = parts.new_zeros(2, energy.shape[0])
-        as_near, as_far = sums.scatter_add_(1, pair_of, parts).unbind()
-        stiffness = as_near.sub_(as_far).float().div_(divisor)
-        return value.sum(), block.neighbour_sums(graph, padded, stiffness)
-
-    def _squared_distances(self, features: Tensor, ends: Tensor) -> Tensor:
-        width = features.shape[1]
-        if width not in self._differences:
-            most = max(block.n_pairs for block in self._blocks)
-            self._differences[width] = PairDifferences(most, features), features.new_ones(width)
-        differences, ones = self._differences[width]
-        # Along a few columns, a product with ones is several times faster than a sum.
-        chunks = [chunk.square_().mv(ones) for chunk in differences(features, ends)]
-        return chunks[0] if len(chunks) == 1 else torch.cat(chunks)
+def gradients(slopes: Slopes, leaves: Sequence[Tensor]) -> list[Tensor]:
+    """Return the gradient by each of ``leaves``. Slopes by a leaf itself need no autograd."""
+    found: list[Tensor | None] = [None] * len(leaves)
+    if inner := [pair for pair in slopes if pair[0].grad_fn is not None]:
+        outputs, grad_outputs = zip(*inner, strict=True)
+        found = list(torch.autograd.grad(outputs, leaves, grad_outputs, allow_unused=True))
+    for i, leaf in enumerate(leaves):
+        for tensor, slope in slopes:
+            if tensor is leaf:
+                found[i] = slope if (so_far := found[i]) is None else so_far + slope
+    return [
+        torch.zeros_like(leaf) if g is None else g for leaf, g in zip(leaves, found, strict=True)
+    ]

@@ -1,217 +1,190 @@
-"""One training set, and the minimisation of a model's objective on it."""
+"""The minimisation of a model's objective on one training set."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 import torch
-from scipy.sparse import csr_array
 from torch import Tensor
 
-from .._records import PER_ITEM, Answers, Array, Features, Model, Solution, Solver, renumber, slices
-from .batch import Batch, encode, mentions
+from .._data.arrays import Array, slices
+from .._model import tuning
+from .._model.model import Model, Solution
+from .._model.settings import Solver
+from .._model.structure import Structure
+from .answer_loss import AnswerLoss
 from .inference import placed_by_features
 from .lbfgs import minimize
-from .networks import Tensors
-from .objective import AnswerLoss
-from .penalty import Penalty
+from .objective import Batch, Slopes, gradients
+from .parts.base import Parameter, Stage
 from .pooling import Pooling
-from .prior import Prior
 from .runtime import isolated, to_tensor
-from .stochastic import MiniBatch, descend
+from .sparse import LinearMap
+from .stochastic import descend
+from .study import Study, sum_by_item
 
-# Typical curvature that one answer adds along one coordinate of a set.
-_CURVATURE = 0.03
-_HIDDEN_PENALTY = 0.03
-_ENCODER_FIT = Solver("lbfgs", 200, 1e-5)
+_SIZE_SOLVER = Solver("lbfgs", 200, 1e-5)
+
+
+def declared_parameters(model: Model, study: Study) -> dict[str, Parameter]:
+    return {
+        k: v for part in model.structure.parts for k, v in part.parameters(model, study).items()
+    }
 
 
 class Problem:
-    """Everything about one training set that stays fixed between solves.
+    """A study on a device. It stays fixed from one run of a solver to the next."""
 
-    It is the ``answers`` that ``where`` marks, or all. They are not copied.
-
-    Attributes
-    ----------
-    n_items : int
-        Rows of a model's embedding.
-    items : ndarray
-        The items that an answer touches. Only these are moved.
-    has_spread : bool
-        Whether any set that is asked about has two members.
-    totals : ndarray
-        The summed member weights of each set that is asked about.
-    mean_weight : float
-        The mean weight of an answer.
-    """
-
-    def __init__(
-        self,
-        membership: csr_array,
-        answers: Answers,
-        device: str,
-        where: Array | None = None,
-        features: Features | None = None,
-    ) -> None:
-        self._answers, self._where, self._device = answers, where, device
-        self.n_items = membership.shape[1]
-        times = answers.times_asked(membership.shape[0], where)
-        asked, self._place = np.flatnonzero(times), None
-        if len(asked) < len(times):
-            membership, self._place = membership[asked], np.cumsum(times > 0, dtype=np.int32) - 1
-        self._sets, self._times_asked = membership, times[asked]
-        self.items, columns = renumber(membership.indices, self.n_items)
-        if len(self.items) < self.n_items:
-            shape = len(asked), len(self.items)
-            self._sets = csr_array((membership.data, columns, membership.indptr), shape)
-        self.features = features
-        self._own_features = None if features is None else features.values[self.items]
-        self.has_spread = bool(np.diff(membership.indptr).max() > 1)
-        self.totals = self._pooling.totals
-        self._exposures: dict[str, Array] = {}
-        self.mean_weight = 1.0 if answers.weights is None else float(answers.weights.mean())
+    def __init__(self, study: Study, device: str) -> None:
+        self.study, self._device = study, device
 
     def objective(self, model: Model) -> float:
         """Return the objective of ``model`` as it stands."""
         with isolated(self._device):
-            return float(self._all.evaluate(model, self._parameters(model))[0])
+            return float(self._all.objective(*self._prepared(model))[0])
 
-    def solve(
-        self, model: Model, solver: Solver, rng: np.random.Generator, *, learn_spread: bool
-    ) -> Solution:
+    def solve(self, model: Model, solver: Solver, rng: np.random.Generator) -> Solution:
         """Minimise the objective of ``model``, starting from its parameters."""
-        fixed = {"codes", "hidden_unit"} | (set() if learn_spread else {"spread_weight"})
+        study, alpha = self.study, model.structure.alpha
         with isolated(self._device):
-            params = self._parameters(model)
-            encoder = [name for name in params if name.startswith("prior.")]
-            names = [name for name in params if name not in fixed]
-            free = [name for name in names if model.alpha or name not in encoder]
-            self._fit_encoder(model, params, encoder)
-            if solver.name == "lbfgs":
-                steps = {name: self._step_sizes(model, name) for name in free}
+            structure, declared, params = self._prepared(model)
+            trained = {name: one for name, one in declared.items() if one.trained}
+            free = {name: one for name, one in trained.items() if alpha or not one.only_in_size}
+            self._minimise_size(structure, trained, params)
+            if solver.full_batch:
+                batch = self._all
+                curvatures = {name: self._curvature(structure, one) for name, one in free.items()}
                 curve, converged = _lbfgs(
-                    lambda: self._all.evaluate(model, params), params, steps, solver
+                    lambda: batch.objective(structure, declared, params),
+                    params,
+                    curvatures,
+                    solver,
                 )
             else:
                 curve, converged = descend(
-                    lambda: self._epoch(solver.batch_size, rng), model, params, free, solver
+                    lambda: self._epoch(solver.batch_size, rng),
+                    structure,
+                    declared,
+                    params,
+                    list(free),
+                    solver,
                 )
-            self._fit_encoder(model, params, encoder)
-            found = {name: params[name].cpu().numpy() for name in names}
-            found["embedding"] = encode(params)[0].cpu().numpy()
-        model = model.updated(self.items, found)
-        if self.features is not None:
-            model = placed_by_features(model, self.features)
+            self._minimise_size(structure, trained, params)
+            found = {name: params[name] for name in trained}
+            found["embedding"] = self._all_sets.forward(structure, params, Stage.ENCODE).vectors
+            arrays = {name: values.detach().cpu().numpy() for name, values in found.items()}
+        parameters = model.parameters.updated(study.items, arrays).knowing(study.items)
+        model = replace(model, parameters=parameters)
+        if study.features is not None:
+            model = placed_by_features(model, study.features)
         return Solution(model, curve, converged)
 
-    def _fit_encoder(self, model: Model, params: Tensors, names: list[str]) -> None:
-        """Fit the features' encoder to the vectors as they stand.
+    def _prepared(self, model: Model) -> tuple[Structure, dict[str, Parameter], dict[str, Tensor]]:
+        """Return the structure for one run, its declarations, and copies of their values."""
+        parts = (part.for_run(model, self.study) for part in model.structure.parts)
+        model = model.changed(parts=tuple(filter(None, parts)))
+        declared, params = declared_parameters(model, self.study), {}
+        for name in dict.fromkeys(["embedding", *declared]):
+            values = model.parameters.arrays[name]
+            if model.parameters.axes[name] == "item":
+                values = values[self.study.items]
+            params[name] = to_tensor(values, np.float32, self._device).clone()
+        return model.structure, declared, params
 
-        It adds so little to the objective that the main run would leave it unfinished.
-        """
-
-        def evaluate() -> tuple[Tensor, Tensors]:
-            size, halves = self._penalty.size(model, params["embedding"], params)
-            return size / 2, halves
-
-        if names:
-            steps = {name: self._encoder_curvature(model, name) ** -0.5 for name in names}
-            _lbfgs(evaluate, params, steps, _ENCODER_FIT)
-
-    def _parameters(self, model: Model) -> Tensors:
-        arrays = model.parameters(self.items, spread=self.has_spread and model.has_spread)
-        if model.prior == "mlp":
-            arrays["hidden_unit"] = np.array(
-                _HIDDEN_PENALTY * np.square(arrays["embedding"]).mean()
+    def _curvature(self, structure: Structure, parameter: Parameter) -> Array:
+        if parameter.curvature is not None:
+            return np.asarray(
+                parameter.curvature() * (2 * structure.alpha if parameter.only_in_size else 1)
             )
-        return {k: to_tensor(v, np.float32, self._device).clone() for k, v in arrays.items()}
+        study, penalty = (
+            self.study,
+            structure.alpha if parameter.penalty is None else parameter.penalty,
+        )
+        answers = (
+            study.exposure(structure.pooling)
+            if parameter.axis == "item"
+            else study.times_asked.sum()
+        )
+        return np.asarray(tuning.CURVATURE * answers + 2 * penalty)
 
-    def _epoch(self, size: int, rng: np.random.Generator) -> Iterator[MiniBatch]:
-        where = self._where
-        order = rng.permutation(len(self._answers) if where is None else np.flatnonzero(where))
-        whole = mentions(self._sets, self._times_asked), len(order)
-        for span in slices(len(order), size):
-            answers = self._answers.take(order[span]).renumbered(self._place)
-            batch = Batch.part(self._sets, answers, self._device, whole, self._own_features)
-            if len(batch.items):
-                yield MiniBatch(batch, len(answers) * self.mean_weight)
+    def _minimise_size(
+        self, structure: Structure, trained: dict[str, Parameter], params: dict[str, Tensor]
+    ) -> None:
+        """Fit the parameters that only enter the size, to the item vectors as they stand."""
+        if own := {k: v.curvature() for k, v in trained.items() if v.only_in_size and v.curvature}:
+            batch = self._all_sets
+            _lbfgs(lambda: batch.half_size(structure, params), params, own, _SIZE_SOLVER)
+
+    def _features(self, items: Array | slice) -> LinearMap | None:
+        features = self.study.item_features
+        return None if features is None else LinearMap(features[items], np.float32, self._device)
 
     @cached_property
-    def _pooling(self) -> Pooling:
-        with isolated(self._device):
-            return Pooling(self._sets, np.float32, self._device)
+    def _all_sets(self) -> Batch:
+        """All the sets, without the answers, which a mini-batch solver never holds at once."""
+        pooling = Pooling(self.study.sets, np.float32, self._device)
+        return Batch(pooling, None, self._features(slice(None)))
 
     @cached_property
     def _all(self) -> Batch:
-        loss = AnswerLoss(self._answers, len(self.totals), self._device, self._where, self._place)
-        return Batch(self._pooling, loss, self._penalty)
+        study = self.study
+        loss = AnswerLoss(study.answers, len(study.totals), self._device, study.where, study.place)
+        return replace(self._all_sets, loss=loss)
 
-    @cached_property
-    def _penalty(self) -> Penalty:
-        own = self._own_features
-        return Penalty(None if own is None else Prior(own, np.float32, self._device))
-
-    def _exposure(self, pooling: str) -> Array:
-        """Sum for each item, over its answers, the square of its share in the set."""
-        if pooling not in self._exposures:
-            shares = self._pooling.shares
-            by_set = self._times_asked * (self.totals**2 if pooling == "sum" else 1.0)
-            by_member = np.repeat(by_set, np.diff(shares.indptr)) * shares.data**2
-            self._exposures[pooling] = np.bincount(shares.indices, by_member)
-        return self._exposures[pooling]
-
-    def _step_sizes(self, model: Model, name: str) -> Array:
-        """Estimate ``1 / sqrt(curvature)`` for the entries of one parameter.
-
-        Salt is in a hundred times more answers than saffron; without this, the
-        step that suits one would leave the other where it started.
-        """
-        of_all, pull = _CURVATURE * self._times_asked.sum(), 2 * model.alpha
-        if name in PER_ITEM:
-            curvature = _CURVATURE * self._exposure(model.pooling)[:, None]
-            if name == "log_weight":
-                curvature = curvature * np.square(model.embedding[self.items]).mean() * model.dim
-            own = {"log_weight": 2 * model.weight_penalty, "embedding": pull / (1 - model.trust)}
-            curvature += own.get(name, pull)
-        elif name == "spread_weight":
-            squares = np.square(model.embedding[self.items])
-            curvature = 0.1 * of_all * squares.mean() + pull * squares.sum() + self.mean_weight
-        elif name.startswith("prior."):
-            curvature = pull * self._encoder_curvature(model, name)
-        else:
-            curvature = of_all + pull
-        return np.asarray(curvature**-0.5)
-
-    def _encoder_curvature(self, model: Model, name: str) -> Array:
-        inputs = np.array(len(self.items) * 0.1)
-        if self._own_features is not None and name in ("prior.w", "prior.w1"):
-            own = self._own_features
-            inputs = np.bincount(own.indices, np.square(own.data), own.shape[1])[:, None]
-        return np.asarray(inputs / (1 - model.trust) + 1 / model.trust)
+    def _epoch(self, size: int, rng: np.random.Generator) -> Iterator[Batch]:
+        study, device = self.study, self._device
+        order = rng.permutation(
+            len(study.answers) if study.where is None else np.flatnonzero(study.where)
+        )
+        mentions = sum_by_item(study.sets, study.times_asked)
+        for span in slices(len(order), size):
+            answers = study.answers.take(order[span]).renumbered(study.place)
+            asked, answers = answers.compact(len(study.totals))
+            pooling = Pooling(study.sets[asked], np.float32, device)
+            if len(items := pooling.items):
+                share = (
+                    sum_by_item(pooling.shares, answers.times_asked(len(asked))) / mentions[items]
+                )
+                yield Batch(
+                    pooling,
+                    AnswerLoss(answers, len(asked), device),
+                    self._features(items),
+                    to_tensor(share[:, None], np.float32, device),
+                    len(answers) / len(order),
+                    len(answers) * study.mean_weight,
+                )
 
 
 def _lbfgs(
-    evaluate: Callable[[], tuple[Tensor, Tensors]],
-    params: Tensors,
-    steps: dict[str, Array],
+    objective: Callable[[], tuple[Tensor, Slopes]],
+    params: dict[str, Tensor],
+    curvatures: dict[str, Array],
     solver: Solver,
 ) -> tuple[list[float], bool]:
-    """Replace the ``params`` that have ``steps``. L-BFGS sees one vector, in those units."""
-    origin = torch.cat([params[name].flatten() for name in steps])
-    sizes = [np.broadcast_to(step, params[name].shape).ravel() for name, step in steps.items()]
-    unit = to_tensor(np.concatenate(sizes), np.float32, origin.device)
+    """Replace the ``params`` that have ``curvatures`` by those that minimise ``objective``.
+
+    L-BFGS sees them as one vector, in units in which each has a curvature of about 1.
+    """
+    origin = torch.cat([params[name].flatten() for name in curvatures])
+    steps = [np.broadcast_to(c**-0.5, params[name].shape).ravel() for name, c in curvatures.items()]
+    unit = to_tensor(np.concatenate(steps), np.float32, origin.device)
     moved = torch.empty_like(origin)
-    for name, part in zip(steps, moved.split_with_sizes(list(map(len, sizes))), strict=True):
-        params[name] = part.view_as(params[name])
+    parts = moved.split_with_sizes(list(map(len, steps)))
+    views = {name: part.view_as(params[name]) for name, part in zip(curvatures, parts, strict=True)}
+    leaves = {name: view.detach().requires_grad_() for name, view in views.items()}
 
-    def objective(x: Tensor) -> tuple[Tensor, Tensor]:
+    def evaluate(x: Tensor) -> tuple[Tensor, Tensor]:
         torch.addcmul(origin, x, unit, out=moved)
-        value, gradients = evaluate()
-        parts = [gradients[name].flatten() for name in steps]
-        return value, (torch.cat(parts) if len(parts) > 1 else parts[0]).mul_(unit)
+        value, slopes = objective()
+        found = [gradient.flatten() for gradient in gradients(slopes, list(leaves.values()))]
+        return value, (torch.cat(found) if len(found) > 1 else found[0]) * unit
 
-    x, curve, converged = minimize(objective, torch.zeros_like(origin), solver)
+    params.update(leaves)
+    with torch.inference_mode():  # in which each small operation costs less
+        x, curve, converged = minimize(evaluate, torch.zeros_like(origin), solver)
     torch.addcmul(origin, x, unit, out=moved)
+    params.update(views)
     return curve, converged

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from .._records import Array
+from .._data.arrays import Array
 
 
 def resolve_device(device: Any) -> str:
@@ -32,7 +32,8 @@ def isolated(device: str) -> Iterator[None]:
     """Compute the same whatever grad, inference or autocast mode the caller is in."""
     try:
         with (
-            torch.inference_mode(True),
+            torch.inference_mode(False),
+            torch.no_grad(),
             torch.autocast(torch.device(device).type, enabled=False),
         ):
             yield
@@ -42,6 +43,11 @@ def isolated(device: str) -> Iterator[None]:
             "and 200 for each number of embedding_. Free the device, lower dim, or pass "
             "device='cpu', or solver='adam', which holds one batch of answers at a time."
         ) from error
+
+
+def recording() -> AbstractContextManager[Any]:
+    """Let autograd record, even inside the inference mode in which solvers do their sums."""
+    return torch.inference_mode(False)
 
 
 def to_tensor(array: Array, dtype: type, device: str | torch.device) -> Tensor:

@@ -6,19 +6,17 @@ and it sums each row in a fixed order, with no atomic adds.
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from typing import NamedTuple
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 from scipy.sparse import csr_array
 from torch import Tensor
+from torch.nn.functional import embedding_bag
 
 from .runtime import to_tensor
 
-# Differences are formed this many numbers at a time, so that they stay in cache.
-_CHUNK = {"cpu": 2**19}
-_ACCELERATOR_CHUNK = 2**26
 # One thread sums a row. Longer rows are summed in pieces, which also loses fewer digits.
 _LONGEST_ROW = 4096
 
@@ -50,34 +48,52 @@ class SparseMatrix(NamedTuple):
         )
 
     def __matmul__(self, dense: Tensor) -> Tensor:
-        return self._reduce(dense, 0)
+        return self.reduce(dense, "sum")
 
     def maximum(self, dense: Tensor) -> Tensor:
         """Return for each row the maximum of the rows of ``dense`` that it names."""
-        return self._reduce(dense, 2)
+        return self.reduce(dense, "max")
 
-    def _reduce(self, dense: Tensor, mode: int) -> Tensor:
-        # The operator itself: on small inputs, its wrapper's checks cost as much as it does.
-        weights = None if mode else self.data
-        rows = torch.embedding_bag(
-            dense, self.indices, self.indptr, False, mode, False, weights, True
-        )[0]
-        return rows if self.then is None else self.then._reduce(rows, mode)
+    def reduce(self, dense: Tensor, mode: str) -> Tensor:
+        rows = embedding_bag(
+            self.indices,
+            dense,
+            self.indptr,
+            mode=mode,
+            per_sample_weights=self.data if mode == "sum" else None,
+            include_last_offset=True,
+        )
+        return rows if self.then is None else self.then.reduce(rows, mode)
 
 
-class PairDifferences:
-    """Differences between listed pairs of rows of a table."""
+class LinearMap:
+    """A fixed sparse matrix, through whose products autograd can pass."""
 
-    def __init__(self, max_pairs: int, table: Tensor) -> None:
-        chunk = _CHUNK.get(table.device.type, _ACCELERATOR_CHUNK) // table.shape[1]
-        self._chunk = n = max(1, min(max_pairs, chunk))
-        self._indptr = torch.arange(0, 2 * n + 1, 2, dtype=torch.int32, device=table.device)
-        self._signs = table.new_ones(2 * n)
-        self._signs[1::2] = -1.0
+    def __init__(self, matrix: csr_array, dtype: type, device: str) -> None:
+        self._source, self._dtype, self._device = matrix, dtype, device
 
-    def __call__(self, table: Tensor, ends: Tensor) -> Iterator[Tensor]:
-        """Yield row ``ends[2 * i]`` less row ``ends[2 * i + 1]``, a chunk at a time."""
-        for start in range(0, ends.shape[0], 2 * self._chunk):
-            part = ends[start : start + 2 * self._chunk]
-            n = part.shape[0]
-            yield SparseMatrix(part, self._indptr[: n // 2 + 1], self._signs[:n]) @ table
+    @cached_property
+    def matrix(self) -> SparseMatrix:
+        return SparseMatrix.from_scipy(self._source, self._dtype, self._device)
+
+    @cached_property
+    def transposed(self) -> SparseMatrix:
+        return SparseMatrix.from_scipy(self._source.T.tocsr(), self._dtype, self._device)
+
+    def __matmul__(self, dense: Tensor) -> Tensor:
+        if not dense.requires_grad:
+            return self.matrix @ dense
+        return _Product.apply(dense, self)  # type: ignore[no-untyped-call, no-any-return]
+
+
+class _Product(torch.autograd.Function):
+    """The gradient is a product with the stored transpose. Torch's own would add atomically."""
+
+    @staticmethod
+    def forward(ctx: Any, dense: Tensor, linear: LinearMap) -> Tensor:
+        ctx.linear = linear
+        return linear.matrix @ dense.detach()
+
+    @staticmethod
+    def backward(ctx: Any, grad_output: Tensor) -> tuple[Tensor, None]:
+        return ctx.linear.transposed @ grad_output.contiguous(), None

@@ -4,20 +4,19 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterable
-from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from .._records import PER_ITEM, Model, Solver
-from .batch import Batch
-from .networks import Tensors
+from .._model import tuning
+from .._model.settings import Solver
+from .._model.structure import Structure
+from .objective import Batch, gradients
+from .parts.base import Parameter
 from .runtime import to_tensor
 
 _PATIENCE = 10  # epochs
-# A row of a table moves one item; a shared weight moves them all.
-_AUTO_RATE_PER_ITEM, _AUTO_RATE_SHARED = 0.05, 0.003
 
 
 def _adam(gradient: Tensor, moments: Tensor, step: int) -> Tensor:
@@ -36,15 +35,11 @@ def _sgd(gradient: Tensor, moments: Tensor, step: int) -> Tensor:
 UPDATES = {"adam": _adam, "sgd": _sgd}
 
 
-class MiniBatch(NamedTuple):
-    batch: Batch
-    weight: float  # of its answers together
-
-
 def descend(
-    epoch: Callable[[], Iterable[MiniBatch]],
-    model: Model,
-    params: Tensors,
+    epoch: Callable[[], Iterable[Batch]],
+    structure: Structure,
+    declared: dict[str, Parameter],
+    params: dict[str, Tensor],
     free: list[str],
     solver: Solver,
 ) -> tuple[list[float], bool]:
@@ -56,21 +51,25 @@ def descend(
     update = UPDATES[solver.name]
     moments = {name: params[name].new_zeros(*params[name].shape, 2) for name in free}
     device = params[free[0]].device
+    per_item = {"embedding", *(name for name, one in declared.items() if one.axis == "item")}
     curve: list[float] = []
     step = 0
     while len(curve) < solver.max_iter:
         total = torch.zeros((), dtype=torch.float32, device=device)
-        for batch, weight in epoch():
-            rows = to_tensor(batch.items, np.int64, device)
-            local = {k: v[rows] if k in PER_ITEM else v for k, v in params.items()}
-            value, gradients = batch.evaluate(model, local)
+        for batch in epoch():
+            rows = to_tensor(batch.pooling.items, np.int64, device)
+            local = {k: v[rows] if k in per_item else v.detach() for k, v in params.items()}
+            leaves = [local[name].requires_grad_() for name in free]
+            value, slopes = batch.objective(structure, declared, local)
             total += value
             step += 1
-            for name in free:
-                own = name in PER_ITEM
+            for name, gradient in zip(free, gradients(slopes, leaves), strict=True):
+                own = name in per_item
                 state = moments[name][rows] if own else moments[name]
-                rate = solver.learning_rate or (_AUTO_RATE_PER_ITEM if own else _AUTO_RATE_SHARED)
-                local[name].sub_(update(gradients[name] / weight, state, step), alpha=rate)
+                rate = tuning.ITEM_LEARNING_RATE if own else tuning.SHARED_LEARNING_RATE
+                local[name].sub_(
+                    update(gradient / batch.weight, state, step), alpha=solver.learning_rate or rate
+                )
                 if own:
                     params[name][rows], moments[name][rows] = local[name], state
         curve.append(float(total))

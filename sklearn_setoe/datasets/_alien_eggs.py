@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 from sklearn.utils import Bunch
 
-from .._input.comparisons import Comparisons
+from .._data.comparisons import Comparisons
 from ._home import Source
 
 _SOURCE = Source(

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from sklearn.utils import Bunch, check_array
 
-from .._input.columns import check_length
-from .._parameters import local_generator, whole
+from .._data.arguments import integer_in, local_generator
+from .._data.columns import check_length
 from ..metrics import triplet_budget
 from ._sampling import answer_triplets, as_lists, draw_members, simulated
 
@@ -53,9 +53,9 @@ def make_digit_sums(
     >>> bool(data.sums[0] == data.digits[data.sets[0]].sum())
     True
     """
-    whole(2).check("n_items", n_items)
-    whole(3).check("n_sets", n_sets)
-    whole(1, n_items).check("max_size", max_size)
+    integer_in(2).check("n_items", n_items)
+    integer_in(3).check("n_sets", n_sets)
+    integer_in(1, n_items).check("max_size", max_size)
     n_triplets = max(1, triplet_budget(n_items, 2, p))
 
     rng = local_generator(random_state)

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from sklearn.utils import Bunch
 
-from .._input.comparisons import Comparisons
+from .._data.comparisons import Comparisons
 from ._home import Source
 
 _CHECKSUMS = (files(__package__) / "food100.sha256").read_text("utf-8").splitlines()

@@ -12,8 +12,8 @@ from typing import Any
 import numpy as np
 from sklearn.utils import Bunch
 
-from .._parameters import local_generator, whole
-from .._records import Array
+from .._data.arguments import integer_in, local_generator
+from .._data.arrays import Array
 from ._sampling import simulated
 
 _MAX_CARDS = 9  # of a player and the board together: 126 hands of five
@@ -152,9 +152,9 @@ def make_poker(
     [5, 2, 2]
     """
     p, c = n_player_cards, n_community_cards
-    whole(1).check("n_deals", n_deals)
-    whole(1, _MAX_CARDS - 1).check("n_player_cards", p)
-    whole(max(1, 5 - p), _MAX_CARDS - p).check("n_community_cards", c)
+    integer_in(1).check("n_deals", n_deals)
+    integer_in(1, _MAX_CARDS - 1).check("n_player_cards", p)
+    integer_in(max(1, 5 - p), _MAX_CARDS - p).check("n_community_cards", c)
 
     deck = np.arange(52, dtype=np.int8)
     decks = local_generator(random_state).permuted(np.tile(deck, (n_deals, 1)), axis=1)

@@ -10,7 +10,7 @@ from zipfile import ZipFile
 import numpy as np
 from sklearn.utils import Bunch
 
-from .._parameters import Rule
+from .._data.arguments import Rule
 from ._home import Source
 from ._sampling import as_lists
 

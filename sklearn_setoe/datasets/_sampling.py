@@ -7,19 +7,18 @@ from typing import Any
 import numpy as np
 from sklearn.utils import Bunch
 
-from .._input.comparisons import Comparisons
-from .._input.sets import read_sets
-from .._input.storage import Choices
-from .._input.targets import random_triplets
-from .._parameters import whole
-from .._records import Array
+from .._data.arguments import integer_in
+from .._data.arrays import Array
+from .._data.comparisons import from_stored
+from .._data.storage import Choices
+from .._data.targets import random_triplets
 
 
 def draw_sizes(set_size: Any, n_sets: int, limit: float, rng: np.random.Generator) -> Array:
     """Draw sizes from ``set_size``: one number, or the least and the greatest."""
     least, most = set_size if isinstance(set_size, tuple | list) else (set_size, set_size)
-    whole(1, limit).check("set_size", least)
-    whole(least, limit).check("set_size", most)
+    integer_in(1, limit).check("set_size", least)
+    integer_in(least, limit).check("set_size", most)
     return rng.integers(least, most + 1, n_sets)
 
 
@@ -62,5 +61,5 @@ def simulated(sets: Any, triplets: Array, labels: Array, **truth: Any) -> Bunch:
     """Bundle simulated answers with the truth behind them."""
     # Past the check of labels: here 0 is a tie even if no label happens to be -1.
     choices = Choices(triplets.astype(np.int32), labels.copy(), None, None)
-    data = Comparisons._new(sets, read_sets(sets), choices, None, None)
+    data = from_stored(sets, choices)
     return Bunch(comparisons=data, sets=sets, triplets=triplets, labels=labels, **truth)

@@ -11,8 +11,8 @@ from scipy.spatial import KDTree
 from sklearn.datasets import make_blobs, make_circles, make_moons
 from sklearn.utils import Bunch
 
-from .._parameters import Rule, amount, local_generator, whole
-from .._records import Array
+from .._data.arguments import Rule, integer_in, local_generator, non_negative
+from .._data.arrays import Array
 from ..metrics import triplet_budget
 from ._sampling import answer_triplets, as_lists, draw_sizes, member_moments, simulated
 
@@ -79,9 +79,9 @@ def make_shapes(
     Comparisons(922 questions, 922 triplets, 100 sets of 400 items)
     """
     Rule(tuple(_SHAPES)).check("shape", shape)
-    whole(3).check("n_sets", n_sets)
-    amount().check("spread", spread)
-    whole(0, n_sets - 1).check("overlap", overlap)
+    integer_in(3).check("n_sets", n_sets)
+    non_negative().check("spread", spread)
+    integer_in(0, n_sets - 1).check("overlap", overlap)
     n_triplets = max(1, triplet_budget(n_sets, 2, p))
 
     rng = local_generator(random_state)

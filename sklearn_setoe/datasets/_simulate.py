@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from sklearn.utils import Bunch
 
-from .._parameters import Rule, amount, local_generator, whole
+from .._data.arguments import Rule, integer_in, local_generator, non_negative
 from ._sampling import (
     answer_triplets,
     as_lists,
@@ -64,12 +64,12 @@ def make_set_triplets(
     >>> make_set_triplets(20, 50, 1000, noise=0.1, random_state=0).comparisons
     Comparisons(1000 questions, 1000 triplets, 50 sets of 20 items)
     """
-    whole(3).check("n_items", n_items)
-    whole(3).check("n_sets", n_sets)
-    whole(1).check("n_triplets", n_triplets)
-    whole(1).check("dim", dim)
+    integer_in(3).check("n_items", n_items)
+    integer_in(3).check("n_sets", n_sets)
+    integer_in(1).check("n_triplets", n_triplets)
+    integer_in(1).check("dim", dim)
     Rule(("wasserstein", "centroid")).check("oracle", oracle)
-    amount().check("noise", noise)
+    non_negative().check("noise", noise)
 
     rng = local_generator(random_state)
     embedding = rng.normal(size=(n_items, dim))

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from .._records import Array
+from .._data.arrays import Array
 from ._cells import all_numbers, heading, is_missing, text_of, without_decimal_zero
 from ._columns import FEWEST_SHOWN, RATINGS, SIDE_WORDS, Roles, describe_columns
 from ._lists import Names, repeats_a_name, trailing_padding

@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._input.columns import check_weights
-from .._input.comparisons import Comparisons, from_stored
-from .._input.storage import Choices, Ratings
-from .._records import Array, flipped, renumber
+from .._data.answers import flipped
+from .._data.arrays import Array, renumber
+from .._data.columns import check_weights
+from .._data.comparisons import Comparisons, from_stored
+from .._data.storage import Choices, Ratings
 from ._answers import Responses
 from ._cells import as_metadata, as_names, number_names, text_of
 from ._columns import RATINGS, Roles

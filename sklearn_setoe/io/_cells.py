@@ -13,8 +13,8 @@ from unicodedata import normalize
 import numpy as np
 import pandas as pd
 
-from .._input.items import natural_key
-from .._records import Array
+from .._data.arrays import Array
+from .._data.items import natural_key
 
 # What programs write for a missing value, in lower case.
 MISSING_WORDS = frozenset(["", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "undefined"])

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._input.comparisons import Comparisons
+from .._data.comparisons import Comparisons
 from ._answers import read_responses
 from ._assembly import assemble
 from ._cells import text_of, warn_of_twins

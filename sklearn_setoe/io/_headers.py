@@ -8,7 +8,7 @@ from collections.abc import Collection, Sequence
 
 import numpy as np
 
-from .._records import Array
+from .._data.arrays import Array
 from ._cells import all_numbers, heading, is_missing, is_number
 from ._table import Table
 

@@ -9,8 +9,8 @@ from itertools import chain
 
 import numpy as np
 
-from .._limits import MAX_ENTRIES, check_size
-from .._records import Array
+from .._data.arrays import Array
+from .._data.limits import MAX_ENTRIES, check_size
 from ._cells import factorised, is_missing, number_names, parse_list
 from ._table import Table
 

@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from .._records import Array
+from .._data.arrays import Array
 from ._cells import all_numbers, factorised, heading, number_names
 from ._table import Table
 

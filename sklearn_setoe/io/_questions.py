@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from .._records import Array
+from .._data.arrays import Array
 from ._cells import factorised, heading
 from ._columns import Roles
 from ._table import Table

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from .._records import Array
+from .._data.arrays import Array
 from ._cells import as_names, factorised, heading, is_missing, is_number
 from ._headers import chance_of_first_row
 from ._lists import repeats_a_name

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._records import Array
+from .._data.arrays import Array
 from ._cells import as_names, heading, parse_list, warn_of_twins
 from ._headers import repeated_headers
 from ._lists import trailing_padding

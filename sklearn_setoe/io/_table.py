@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._records import Array
+from .._data.arrays import Array
 from ._cells import all_numbers, factorised, heading, is_missing, parse_numbers, text_of
 
 HEAD = 200  # lines that decide the separator and the header

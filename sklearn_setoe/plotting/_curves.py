@@ -2,18 +2,15 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Sequence
 from numbers import Integral
 from typing import Any
 
 from sklearn.model_selection import LearningCurveDisplay, ValidationCurveDisplay
 
-from .._cv import DIMS
-from .._input.comparisons import Comparisons
-from .._input.graph import UnconnectedWarning
-from .._input.items import UnknownItemWarning
-from .._input.storage import Choices
+from .._data.comparisons import Comparisons, check_comparisons, from_stored, sets_of, stored_rows
+from .._data.storage import Choices
+from .._estimators.cv import DIMS, without_fold_warnings
 from ..metrics import noise_ceiling
 from ..model_selection import QuestionKFold
 
@@ -105,18 +102,15 @@ def _error(estimator: Any, comparisons: Comparisons, y: None = None) -> float:
 
 
 def _curve(kind: Any, estimator: Any, data: Comparisons, cv: Any, options: dict[str, Any]) -> Any:
-    if not isinstance(data, Comparisons):
-        raise TypeError(f"comparisons must be a Comparisons, got a {type(data).__name__}.")
+    check_comparisons(data)
     splitter = QuestionKFold(int(cv)) if isinstance(cv, Integral) else cv
     options = {"scoring": _error, "score_name": "Triplet error", "error_score": "raise"} | options
-    with warnings.catch_warnings():  # of the folds' making
-        warnings.simplefilter("ignore", UnknownItemWarning)
-        warnings.simplefilter("ignore", UnconnectedWarning)
+    with without_fold_warnings():
         display = kind.from_estimator(estimator, data, None, cv=splitter, **options)
-    if isinstance(rows := data._rows, Choices) and options["scoring"] is _error:
+    if isinstance(rows := stored_rows(data), Choices) and options["scoring"] is _error:
         singly = Choices(rows.triplets, rows.labels, rows.weights, None)
         try:
-            ceiling = noise_ceiling(Comparisons._new(data.sets, data._sets, singly, None, None))
+            ceiling = noise_ceiling(from_stored(sets_of(data), singly))
         except ValueError:  # no question was repeated
             return display
         display.ax_.axhline(1 - ceiling, color="0.4", linestyle=":", label="Noise ceiling")

@@ -7,11 +7,11 @@ from typing import Any, Self
 import numpy as np
 from scipy.stats import chi2
 
-from .._input.comparisons import Comparisons
-from .._input.tables import set_names_of
-from .._methods import fitted_model
-from .._parameters import whole
-from .._records import Array
+from .._data.arguments import integer_in
+from .._data.arrays import Array
+from .._data.comparisons import Comparisons, sets_of
+from .._data.tables import set_names_of
+from .._estimators.methods import fitted_model, fitted_record
 from ._values import for_each, point_colors
 
 _BACKING = {"facecolor": "white", "alpha": 0.6, "linewidth": 0, "pad": 0.5}  # of a name
@@ -111,9 +111,9 @@ class EmbeddingDisplay:
         EmbeddingDisplay
         """
         est = fitted_model(estimator)
-        model = est._fitted.model
+        model = fitted_record(est).model
         if isinstance(sets, Comparisons):
-            if np.diff(sets._sets.matrix.indptr).max() == 1 and set_names is None:
+            if np.diff(sets_of(sets).matrix.indptr).max() == 1 and set_names is None:
                 sets = None  # single items, which are drawn already
             elif set_names is None:
                 set_names = sets.names
@@ -121,8 +121,8 @@ class EmbeddingDisplay:
             set_names = set_names_of(sets)
         means, variances = (None, None) if sets is None else est.transform_distribution(sets)
         return cls(
-            np.where(model.usable[:, None], model.embedding, np.nan),
-            item_names=est._fitted.items.to_array() if item_names is None else item_names,
+            np.where(model.parameters.usable[:, None], model.embedding, np.nan),
+            item_names=fitted_record(est).items.to_array() if item_names is None else item_names,
             means=means,
             variances=variances,
             set_names=set_names,
@@ -164,7 +164,7 @@ class EmbeddingDisplay:
 
         from ._labels import AS_TYPED, LabelPlacer
 
-        whole(0).check("max_labels", max_labels)
+        integer_in(0).check("max_labels", max_labels)
         items = np.asarray(self.items, dtype=float)
         n_items, dim = items.shape
         means = np.empty((0, dim)) if self.means is None else np.asarray(self.means, dtype=float)

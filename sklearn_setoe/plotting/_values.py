@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from .._records import Array
+from .._data.arrays import Array
 
 _LEGEND_ENTRIES = 20
 

@@ -1,0 +1,1 @@
+"""The public classes: their parameters, fitted attributes, methods and files."""

@@ -1,0 +1,105 @@
+"""All that a fit leaves behind, in one record."""
+
+from __future__ import annotations
+
+import reprlib
+import warnings
+from dataclasses import dataclass, replace
+from typing import Any
+
+from scipy.sparse import csr_array
+
+from .._backend.inference import distance_gaps, placed_by_features
+from .._backend.parts.spread import spread_weight
+from .._data.arrays import Array, renumber
+from .._data.features import Scaler, read_features
+from .._data.items import Items, UnknownItemWarning
+from .._data.membership import Layout, Sets
+from .._data.sets import read_sets
+from .._data.tables import AsFitted
+from .._model.model import Model
+
+
+@dataclass(frozen=True)
+class Fitted:
+    """A model, its objective at each iteration, and how its input was read."""
+
+    model: Model
+    curve: list[float]
+    items: Items
+    scaler: Scaler | None
+    layout: Layout
+    width: int | None
+    columns: Array | None
+    target_type: str | None
+
+    def attributes(self) -> dict[str, Any]:
+        """Return the estimator's public attributes. None stands for one that it lacks."""
+        model = self.model
+        found = {
+            "embedding_": model.embedding,
+            "items_": self.items.to_array(),
+            "alpha_": model.structure.alpha,
+            "spread_weight_": spread_weight(model),
+            "pooling_": model.structure.pooling,
+            "n_iter_": len(self.curve),
+            "loss_curve_": self.curve,
+            "n_features_in_": self.width,
+            "feature_names_in_": self.columns,
+        }
+        for part in model.structure.parts:
+            found |= part.attributes(model.parameters)
+        return found
+
+    def read(self, X: Any) -> Sets:
+        """Read sets in the way that the fit read its own."""
+        width = self.width if self.layout == "membership" else None
+        items = self.items
+        fitted = AsFitted(self.layout, width or items.count, items.names)
+        sets = read_sets(X, fitted)
+        bare = sets.layout == "membership" and sets.names is None and sets.width == width
+        if bare and items.names is not None and self.columns is not None:
+            return replace(sets, names=self.columns.tolist(), columns=self.columns)
+        return sets
+
+    def with_features(self, item_features: Any) -> Fitted:
+        """Add the items of these features, and place those that no answer touched."""
+        if self.scaler is None:
+            raise ValueError(
+                "This model was fitted without item_features, or with encoder='table', so it "
+                "cannot read them. Pass them to fit too."
+            )
+        given = read_features(
+            item_features, named=self.items.names is not None, dim=self.model.structure.dim
+        )
+        items = self.items.extended(given.owners)
+        model = replace(self.model, parameters=self.model.parameters.with_items(items.count))
+        return replace(
+            self, model=placed_by_features(model, self.scaler(given, items)), items=items
+        )
+
+    def match(self, *collections: Sets) -> list[csr_array]:
+        """Return membership matrices over the model's items, warning once of others."""
+        known = self.model.parameters.usable
+        unknown = set().union(*(self.items.unknown(sets, known) for sets in collections))
+        if unknown:
+            warnings.warn(
+                f"{len(unknown)} item(s) that no training answer touched are left out "
+                f"of their sets: {reprlib.repr(unknown)}. A set with no other item "
+                "sits at the origin.",
+                UnknownItemWarning,
+                stacklevel=4,
+            )
+        return [self.items.membership(sets) for sets in collections]
+
+    def gaps(self, sets: Sets, rows: Array) -> Array:
+        """Return ``D_IK - D_IJ`` for each row of set numbers."""
+        asked, rows = renumber(rows, len(sets))
+        (membership,) = self.match(sets.take(asked))
+        return distance_gaps(self.model, membership, rows)
+
+    def frame(self) -> Any:
+        import pandas as pd
+
+        index = pd.Index(self.items.to_array(), name="item")
+        return pd.DataFrame(self.model.embedding.copy(), index=index).add_prefix("dim_")

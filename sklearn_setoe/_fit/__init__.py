@@ -1,0 +1,1 @@
+"""One fit: starts, held-out splits, the search, calibration and warm starts."""

@@ -1,0 +1,64 @@
+"""Runs of a solver: short ones for starts and trials, and the last one."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from .._backend.parts.spread import MemberSpread, spread_weight, with_spread_weight
+from .._backend.problem import Problem, declared_parameters
+from .._model import tuning
+from .._model.model import Model, Solution
+from .._model.settings import Solver
+from .._model.structure import Structure
+
+
+def learns_spread(structure: Structure) -> bool:
+    part = structure.find(MemberSpread)
+    return part is not None and part.learned
+
+
+@dataclass(frozen=True)
+class Trainer:
+    """Improves models on one problem, which may hold ``n_folds`` folds side by side."""
+
+    problem: Problem
+    solver: Solver
+    rng: np.random.Generator
+    n_folds: int = 1
+
+    def initialised(self, model: Model) -> Model:
+        """Draw the parameters that ``model`` lacks, and the rows of items that are new to it."""
+        study, parameters = self.problem.study, model.parameters
+        new_items = study.items[~parameters.usable[study.items]]
+        for name, declared in declared_parameters(model, study).items():
+            if declared.axis == "item":
+                rows = new_items if name in parameters.arrays else study.items
+                blank = np.zeros((study.n_items, *declared.shape), np.float32)
+                values = parameters.arrays.get(name, blank).copy()
+                values[rows] = declared.start(self.rng, (len(rows), *declared.shape))
+            elif name not in parameters.arrays:
+                values = declared.start(self.rng, declared.shape)
+            else:
+                continue
+            parameters = parameters.with_array(name, values, declared.axis)
+        return replace(model, parameters=parameters)
+
+    def converge(self, model: Model) -> Solution:
+        """Run until ``tol`` is met or ``max_iter`` is spent."""
+        return self.problem.solve(self.initialised(model), self.solver, self.rng)
+
+    def improve(self, model: Model, n_iter: int, *, hold_spread: bool = False) -> Model:
+        """Run for at most ``n_iter`` iterations, to a loose tolerance."""
+        solver = replace(
+            self.solver, max_iter=min(n_iter, self.solver.max_iter), tol=tuning.TRIAL_TOL
+        )
+        if not learns_spread(model.structure):
+            return self.problem.solve(model, solver, self.rng).model
+        model = with_spread_weight(model, spread_weight(model), learned=not hold_spread)
+        model = self.problem.solve(model, solver, self.rng).model
+        weight = spread_weight(model)
+        return with_spread_weight(
+            model, weight * (weight >= tuning.NEGLIGIBLE_SPREAD), learned=True
+        )

@@ -1,0 +1,1 @@
+"""A model as plain records, each with one job. Nothing here computes with Torch."""

@@ -1,0 +1,1 @@
+"""How well the answers fix the items, for ``active`` and ``uncertainty``."""

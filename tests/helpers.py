@@ -1,0 +1,65 @@
+"""What several test modules share."""
+
+from dataclasses import replace
+from itertools import product
+
+import numpy as np
+import pytest
+import torch
+
+from sklearn_setoe._backend.parts.encoders import CodeNetwork, ItemTable
+from sklearn_setoe._backend.parts.item_weights import ItemWeights
+from sklearn_setoe._backend.parts.priors import LinearPrior, NetworkPrior
+from sklearn_setoe._backend.parts.spread import ItemSpread, NetworkSpread, with_spread_weight
+from sklearn_setoe._model.model import Model
+from sklearn_setoe._model.parameters import Parameters
+from sklearn_setoe._model.structure import Structure
+
+no_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA device")
+DEVICES = ["cpu", pytest.param("cuda", marks=no_gpu)]
+
+
+def model_of(embedding, spread_weight=0.0, **fields):
+    embedding = np.array(embedding, dtype=float)
+    structure = Structure(embedding.shape[1], (ItemTable(),), **fields)
+    model = Model(structure, Parameters.of(embedding, known=True))
+    return with_spread_weight(model, spread_weight, learned=True)
+
+
+def with_parts(model, encoder, variance, weights=False):
+    """Give a model of 9 items at dim 3 random parameters for this encoder and variance."""
+
+    def network(name):
+        layers = {"w1": (3, 5), "b1": (5,), "w2": (5, 3), "b2": (3,)}
+        return {f"{name}.{layer}": (shape, "shared") for layer, shape in layers.items()}
+
+    parts = {
+        "mlp": (CodeNetwork(5), network("encoder") | {"codes": ((9, 3), "item")}),
+        "features linear": (LinearPrior(0.8), {"prior.w": ((3, 3), "feature")}),
+        "features mlp": (NetworkPrior(0.8, 5), network("prior")),
+        "network": (NetworkSpread(5), network("variance")),
+        "item": (ItemSpread(), {"item_sigma": ((9, 3), "item")}),
+        True: (ItemWeights(0.7), {"log_weight": ((9, 1), "item")}),
+    }
+    if variance != "empirical":
+        model = with_spread_weight(model, 0, learned=False)
+    if encoder == "mlp":
+        model = model.changed(parts=model.structure.without(ItemTable).parts)
+    rng, parameters = np.random.default_rng(1), model.parameters
+    for part, shapes in (parts[key] for key in (encoder, variance, weights) if key in parts):
+        model = model.with_part(part)
+        for name, (shape, axis) in shapes.items():
+            parameters = parameters.with_array(name, rng.normal(scale=0.7, size=shape), axis)
+    return replace(model, parameters=parameters)
+
+
+def grids(n_screens, noise=0.0, seed=0):
+    """Screens on which 4 of 12 items are picked, as triplets and screen numbers."""
+    points, rng = np.random.default_rng(0).normal(size=(60, 2)), np.random.default_rng(seed)
+    rows = []
+    for _ in range(n_screens):
+        anchor, *shown = rng.choice(60, 13, replace=False)
+        seen = np.linalg.norm(points[shown] - points[anchor], axis=1)
+        order = np.take(shown, np.argsort(seen + noise * rng.normal(size=12)))
+        rows += product([anchor], order[:4], order[4:])
+    return np.array(rows), np.repeat(np.arange(n_screens), 32)
