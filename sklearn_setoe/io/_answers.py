@@ -11,14 +11,13 @@ import numpy as np
 
 from .._records import Array
 from ._cells import all_numbers, heading, is_missing, text_of, without_decimal_zero
-from ._columns import FEWEST_SHOWN, RATINGS, SIDE_WORDS, Roles, describe_columns
+from ._columns import FEWEST_SHOWN, FIXED_SIZE, RATINGS, SIDE_WORDS, Roles, describe_columns
 from ._lists import Names, repeats_a_name, trailing_padding
 from ._questions import Questions
 from ._table import Table
 
 _BLANK, _UNKNOWN = -1, -2  # in the place of a chosen option
 ANCHORED = ("triplet", "selection", "ranking")
-_FIXED_SIZE = ("triplet", "quadruple", *RATINGS)
 
 
 @dataclass(frozen=True)
@@ -52,30 +51,19 @@ def read_responses(
     has_answer = kind not in RATINGS and _ends_in_an_answer(roles, cells, sides)
     if sides is not None and not has_answer:
         raise table.error(None, f"sides is given, but no answer. {describe_columns(kind)}")
-    n_shown = len(cells.blocks) - roles.n_answer * has_answer
-    shown, first = cells.joined(slice(n_shown)), int(kind in ANCHORED)
+    n_shown, first = len(cells.blocks) - roles.n_answer * has_answer, int(kind in ANCHORED)
     in_lists = any(cells.is_list[:n_shown])
-    too_many = not in_lists and n_shown > fewest and kind in _FIXED_SIZE
-    unpicked = kind == "selection" and not has_answer and n_shown != 3
-    if shown.shape[1] < fewest or too_many or unpicked:
-        raise table.error(
-            None,
-            f"the columns give {shown.shape[1]} name(s) in a row. {describe_columns(kind)} If "
-            "a cell lists several names, pass item_sep=.",
-        )
-    missing = np.array([is_missing(name) for name in names])
-    if kind not in _FIXED_SIZE and not missing_given:
+    shown = _shown(table, kind, cells, n_shown)
+    if kind not in FIXED_SIZE and not missing_given:
         shown = np.where(trailing_padding(table, shown, names), 0, shown)
-
-    # "NA" is a name, but not where it stands in every place.
     options = shown[:, first:]
-    no_options = missing.take(options[:, 0])
-    rows = np.flatnonzero(no_options)
-    no_options[rows] = ((options[rows] == options[rows, :1]) | (options[rows] == 0)).all(axis=1)
-    other = no_options.copy()
-    other[rows] &= has_answer or kind in RATINGS or missing[shown[rows, 0]]
+
+    # Where the order is the answer, an anchor without options is a question left unanswered.
+    other = no_options = _all_missing(options, names)
+    if not has_answer and kind not in RATINGS and no_options.any():
+        other = no_options & _all_missing(shown[:, :1], names)
     if in_lists:
-        other |= _screens_between_questions(shown, first, fewest)
+        other = other | _screens_between_questions(shown, first, fewest)
 
     if kind in RATINGS:
         chosen = np.full((len(table), 1), np.nan)
@@ -93,12 +81,40 @@ def read_responses(
         chosen = _chosen_by_order(kind, options, cells)
         needed = {"selection": 1, "ranking": 2}.get(kind, fewest - first)
         answered = ~no_options & _each_row(options[:, :needed] > 0, np.logical_and)
-    answered &= ~other
+    return _sorted_out(table, kind, shown, chosen, answered & ~other, other)
+
+
+def _shown(table: Table, kind: str, cells: Names, n_columns: int) -> Array:
+    """Return the names in the first ``n_columns``, which must make one question of this kind."""
+    shown, fewest = cells.joined(slice(n_columns)), FEWEST_SHOWN[kind]
+    too_many = kind in FIXED_SIZE and n_columns > fewest and not any(cells.is_list[:n_columns])
+    unpicked = kind == "selection" and n_columns == len(cells.blocks) != 3
+    if shown.shape[1] < fewest or too_many or unpicked:
+        raise table.error(
+            None,
+            f"the columns give {shown.shape[1]} name(s) in a row. {describe_columns(kind)} If "
+            "a cell lists several names, pass item_sep=.",
+        )
+    return shown
+
+
+def _all_missing(codes: Array, names: Array) -> Array:
+    """Mark rows that show nothing. "NA" is a name, but not where it stands in every place."""
+    marks = np.array([is_missing(name) for name in names]).take(codes[:, 0])
+    rows = codes[marks]
+    marks[marks] = ((rows == rows[:, :1]) | (rows == 0)).all(axis=1)
+    return marks
+
+
+def _sorted_out(
+    table: Table, kind: str, shown: Array, chosen: Array, answered: Array, other: Array
+) -> Responses:
+    """Check the rows that are ``answered``, and give the reason to leave out each of the rest."""
     if kind == "selection":  # whoever picks all has compared nothing
-        answered &= (chosen >= 0).sum(axis=1) < (options > 0).sum(axis=1)
+        answered = answered & ((chosen >= 0).sum(axis=1) < (shown[:, 1:] > 0).sum(axis=1))
     _check_sizes(table, kind, shown, chosen, answered)
-    if kind in _FIXED_SIZE:
-        shown = shown[:, :fewest]
+    if kind in FIXED_SIZE:
+        shown = shown[:, : FEWEST_SHOWN[kind]]
     checks = answered & _attention_checks(kind, shown)
     left_out = {"unanswered": ~answered & ~other, "attention checks": checks, "other trials": other}
     return Responses(shown, chosen, {why: rows for why, rows in left_out.items() if rows.any()})
@@ -235,45 +251,57 @@ def _refuse_codes(table: Table, roles: Roles, cells: Names) -> None:
     n_copies = np.count_nonzero((shown[:, :-1] == shown[:, -1:]) & (shown[:, -1:] > 0))
     for c, own in enumerate(used):
         rest = set().union(*used[:c], *used[c + 1 :])
-        other_sort = all_numbers(own) != all_numbers(rest) and bool(own) and own.isdisjoint(rest)
+        other_sort = _are_codes(own) != _are_codes(rest) and bool(own) and own.isdisjoint(rest)
         among_integers = not all(map(str.isdecimal, own)) and all(map(str.isdecimal, rest))
         # A design may have few anchors, but not few options in only one of their places.
         fewest = min(map(len, used[1:c] + used[c + 1 :]), default=0)
         few = (c > 0 or roles.kind not in ANCHORED) and len(own) < fewest / 2
         few &= 4 * len(own) <= len(shown) and bool(shown[:, c].all())
         repeats = c == len(used) - 1 and n_copies > max(9, 0.4 * len(shown))
-        if few or repeats or other_sort or (among_integers and all_numbers(own)):
+        rates = c == 2 == len(used) - 1 and all_numbers(own) and _lists_every_pair(shown[:, :2])
+        if few or repeats or rates or other_sort or (among_integers and all_numbers(own)):
             labels = list(map(table.label, roles.main))
             raise table.error(
                 0,
                 f"the column {labels[c]!r} holds {sorted(own)[:4]}, unlike the other columns. For "
                 "what looks like rated pairs, pass kind='similarity' or kind='distance'. If it "
                 f"is the answer, list all that was shown before it. {describe_columns(roles.kind)} "
+                "If a cell lists several names, pass item_sep=. "
                 f"If these are items too, pass columns={{'shown': {labels}}}.",
             )
 
 
+def _are_codes(texts: set[str]) -> bool:
+    sides = {text.casefold() for text in texts} <= {"left", "right"}
+    return sides or all_numbers(text.removesuffix("%") for text in texts)
+
+
+def _lists_every_pair(pairs: Array) -> bool:
+    """Whether each pair of four or more names occurs just once, as in a table of ratings."""
+    n_names = len(np.unique(pairs))
+    if n_names < 4 or 2 * len(pairs) != n_names * (n_names - 1):
+        return False
+    in_order = len(np.unique(np.sign(pairs[:, 0] - pairs[:, 1]))) == 1
+    return in_order and len(np.unique(pairs, axis=0)) == len(pairs)
+
+
 def _check_sizes(table: Table, kind: str, shown: Array, chosen: Array, answered: Array) -> None:
     fewest, filled = FEWEST_SHOWN[kind], shown > 0
-    if kind in _FIXED_SIZE:
+    if kind in FIXED_SIZE:
         gaps = ~_each_row(filled[:, :fewest], np.logical_and)
     else:
         gaps = (filled.sum(axis=1) < fewest) | ((kind in ANCHORED) & ~filled[:, 0])
         options = np.c_[filled[:, int(kind in ANCHORED) :], np.ones((len(shown), 2), bool)]
         gaps |= ~np.take_along_axis(options, chosen, axis=1).all(axis=1)
     faults: dict[str, Any] = {"there is an answer, but a name that it compares is empty": gaps}
-    if kind in _FIXED_SIZE and shown.shape[1] > fewest:
+    if kind in FIXED_SIZE and shown.shape[1] > fewest:
         cause = f"more than {fewest} names are shown. To pick among many, pass kind='selection'"
         faults[cause] = filled[:, fewest:].any(axis=1)
-    if chosen.shape[1] > 1:
-        if kind in ("selection", "ranking"):
-            faults["an option is chosen twice"] = repeats_a_name(chosen + 1) & ~repeats_a_name(
-                shown
-            )
-        else:
-            faults[f"kind={kind!r} takes one answer, and there are more"] = (chosen >= 0).sum(
-                axis=1
-            ) > 1
+    if chosen.shape[1] > 1 and kind in ("selection", "ranking"):
+        faults["an option is chosen twice"] = repeats_a_name(chosen + 1) & ~repeats_a_name(shown)
+    elif chosen.shape[1] > 1:
+        cause = f"kind={kind!r} takes one answer, and there are more"
+        faults[cause] = (chosen >= 0).sum(axis=1) > 1
     for cause, rows in faults.items():
         if (rows := rows & answered).any():
             raise table.error(int(rows.argmax()), f"{cause}.")

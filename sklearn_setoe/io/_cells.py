@@ -21,6 +21,7 @@ MISSING_WORDS = frozenset(["", "na", "n/a", "#n/a", "<na>", "nan", "null", "none
 _NUMBER = re.compile(r"[-+]?([0-9]+([.,][0-9]*)?|[.,][0-9]+)([eE][-+]?[0-9]+)?")
 _WHOLE_FLOAT = re.compile(r"-?[0-9]+\.0")
 _THOUSANDS = re.compile(r"[-+]?[1-9][0-9]{0,2},[0-9]{3}")
+_PLAIN_LIST = re.compile(r"""\[(["'])[^"'\\]*\1(, ?\1[^"'\\]*\1)*\]""")
 # As a number, such an id would lose its leading zero or its last digits.
 _ID = re.compile(r"0[0-9]+|[0-9]{16,}")
 
@@ -101,19 +102,25 @@ def as_names(columns: Iterable[pd.Series]) -> tuple[Array, Array]:
     return np.array([p.take(codes) for p, (codes, _) in zip(places, parts, strict=True)]).T, names
 
 
-def parse_list(text: str) -> list[str] | None:
-    """Read a list as JSON, Python or NumPy writes it, or the values of a survey's object."""
-    if text[:1] + text[-1:] not in ("[]", "()", "{}"):
-        return None
-    for parse in (json.loads, _parse_python):
-        try:
-            found = parse(text)
-        except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-            continue
-        if isinstance(found, dict):
-            found = [v for one in found.values() for v in (one if isinstance(one, list) else [one])]
-        return list(map(text_of, found)) if isinstance(found, list | tuple) else None
+def parse_brackets(text: str) -> Any:
+    """Read a list or a dict as JSON, Python or NumPy writes it. Return None for all else."""
+    if text[:1] + text[-1:] in ("[]", "()", "{}"):
+        for parse in (json.loads, _parse_python):
+            try:
+                return parse(text)
+            except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+                continue
     return None
+
+
+def parse_list(text: str) -> list[str] | None:
+    """Read a list in brackets, or the values of a survey's object."""
+    if _PLAIN_LIST.fullmatch(text):  # the usual case, many times faster
+        return [name.strip() for name in text.split(text[1])[1::2]]
+    found = parse_brackets(text)
+    if isinstance(found, dict):
+        found = [v for one in found.values() for v in (one if isinstance(one, list) else [one])]
+    return list(map(text_of, found)) if isinstance(found, list | tuple) else None
 
 
 def _parse_python(text: str) -> Any:
@@ -186,10 +193,14 @@ def warn_of_twins(names: Sequence[str], source: str) -> None:
     """Names are kept as they are, so say when two look like one."""
     seen: dict[str, str] = {}
     for name in names:
-        if (twin := seen.setdefault(normalize("NFKC", name).casefold().rstrip("."), name)) != name:
+        plain = normalize("NFKC", name).casefold()
+        if "." in plain and is_number(plain):
+            plain = plain.rstrip("0")
+        if (twin := seen.setdefault(plain.rstrip("."), name)) != name:
             warnings.warn(
-                f"{source}: the names {twin!r} and {name!r} differ only in letter case, width "
-                "or a full stop, and are read as two. If they are one, spell them alike.",
+                f"{source}: the names {twin!r} and {name!r} differ only in letter case, width, "
+                "a full stop or final zeros, and are read as two. If they are one, spell them "
+                "alike.",
                 UserWarning,
                 stacklevel=3,
             )

@@ -26,6 +26,7 @@ FEWEST_SHOWN = {
     "similarity": 2,
 }
 RATINGS = ("distance", "similarity")
+FIXED_SIZE = ("triplet", "quadruple", *RATINGS)
 SIDE_WORDS = {"left": 0, "l": 0, "arrowleft": 0, "right": 1, "r": 1, "arrowright": 1}
 _ORDERED, _SIDES = ("anchor", "closer", "farther"), ("anchor", "left", "right", "answer")
 _OPTIONAL = ("question", "weight", "tie")
@@ -67,7 +68,8 @@ class Roles:
 
     ``main`` holds what was shown and then the answer, and ``other`` the optional roles. If the
     answer fills several columns, ``n_answer`` counts them. ``stated`` means that the caller or
-    the header said what each column is, so that its cells need not confirm it.
+    the header said what each column is, so that its cells need not confirm it, and ``by_header``
+    that it was the header.
     """
 
     kind: str
@@ -75,6 +77,7 @@ class Roles:
     other: dict[str, Any]
     n_answer: int = 1
     stated: bool = False
+    by_header: bool = False
 
     @classmethod
     def from_arguments(cls, kind: str, columns: Any, participant: Any) -> Roles:
@@ -109,7 +112,7 @@ class Roles:
             return all(find_column(cells, name) for name in names)
         names = [c for c in self.other.values() if isinstance(c, str)]
         named = bool(names) and all(find_column(cells, name) for name in names)
-        return named or _says_nothing(cells) or self._known(cells, with_answer=False) is not None
+        return named or self._known(cells, with_answer=False) is not None
 
     def _known(self, cells: Sequence[str], *, with_answer: bool) -> Roles | None:
         """Return the roles that a header states, or None if it states none."""
@@ -126,36 +129,26 @@ class Roles:
             found = [next((word for word in some if word in headings), None) for some in words]
             if None not in found and (not with_answer or len(found) > FEWEST_SHOWN[kind]):
                 main = [cells[headings.index(str(word))] for word in found]
-                return replace(self, kind=kind, main=main, stated=True)
+                return replace(self, kind=kind, main=main, stated=True, by_header=True)
         return None
 
     def resolved(self, table: Table, header: bool | None, sides: Any) -> tuple[Table, Roles]:
         """Return the table without its header, and the position of each role in it."""
-        roles, fewest = self, FEWEST_SHOWN[self.kind]
-        if table.header is None and header:
+        if table.header is None and (header or (header is None and _has_default_header(table))):
             table = table.with_header()
         table.require([*self.main, *self.other.values()])
         # Whoever passes position 0 does not mean the row numbers.
         if 0 in self.main or all(isinstance(column, str) for column in self.main):
             table = table.without_row_numbers()
-        if not self.main:
-            known = self._known(table.header or [], with_answer=sides is not None)
-            roles = known or replace(self, main=list(range(table.width)))
-        guessed = not self.main and not roles.stated
-        has_answer = self.kind != "ranking" and len(roles.main) > fewest
-        if guessed and self.kind != "ranking" and table.width not in _usual_widths(self.kind):
-            raise _unknown_columns(table, self.kind)
 
-        if table.header is None and header is None and not isinstance(roles.main[0], str):
-            columns = list(map(table.column, roles.main))
-            if has_answer and _cannot_be_an_answer(table, columns, sides):
-                table = table.with_header()
-            elif _looks_like_a_header(table, columns):
-                raise _header_or_answer(table, columns, self.kind)
-        if guessed and table.header and not _says_nothing(table.header):
-            ambiguous = self.kind in RATINGS and not _ratings_come_last(table)
-            if ambiguous or not has_answer:
-                raise _unknown_columns(table, self.kind)
+        roles = (
+            self if self.main else self._known(table.header or [], with_answer=sides is not None)
+        )
+        if roles is None:
+            roles = replace(self, main=list(range(table.width)))
+            table = roles._in_table_order(table, header, sides)
+        elif header is None and not isinstance(roles.main[0], str):
+            table = roles._below_any_header(table, sides)
 
         main = list(map(table.column, roles.main))
         # What to_frame writes. A plain "weight" may be a body's.
@@ -164,6 +157,33 @@ class Roles:
         other |= roles.other
         found = {role: None if c is None else table.column(c) for role, c in other.items()}
         return table, replace(roles, main=main, other=found)
+
+    @property
+    def _has_answer(self) -> bool:
+        return self.kind != "ranking" and len(self.main) > FEWEST_SHOWN[self.kind]
+
+    def _in_table_order(self, table: Table, header: bool | None, sides: Any) -> Table:
+        """Return the table without its header, if nothing speaks against its columns' order."""
+        if self.kind != "ranking" and table.width not in _usual_widths(self.kind):
+            raise _unknown_columns(table, self.kind)
+        if header is None:
+            table = self._below_any_header(table, sides)
+        if table.header and not _says_nothing(table.header):
+            ambiguous = self.kind in RATINGS and not _ratings_come_last(table)
+            if ambiguous or not self._has_answer:
+                raise _unknown_columns(table, self.kind)
+        return table
+
+    def _below_any_header(self, table: Table, sides: Any) -> Table:
+        """Tell a header from the first answer, where the columns are known only by position."""
+        columns = list(map(table.column, self.main))
+        if table.header is not None:
+            _refuse_answer_as_labels(table, columns[: FEWEST_SHOWN[self.kind]])
+        elif self._has_answer and _cannot_be_an_answer(table, columns, sides):
+            return table.with_header()
+        elif _looks_like_a_header(table, columns):
+            raise _header_or_answer(table, columns, self.kind)
+        return table
 
 
 _FORMS = {
@@ -225,6 +245,24 @@ def _says_nothing(cells: Sequence[str]) -> bool:
     if cells and not cells[0]:  # without row numbers, pandas' header could be an answer
         numbered.append([str(i) for i in range(len(names))])
     return len(names) > 2 and names in numbered
+
+
+def _has_default_header(table: Table) -> bool:
+    """Items too may be called X1, X2 and X3, but then other rows show them."""
+    first, *rest = table.head()
+    below = {cell for cells in rest if cells != first for cell in cells}
+    return _says_nothing(first) and (not first[0] or below.isdisjoint(filter(None, first)))
+
+
+def _refuse_answer_as_labels(table: Table, columns: list[int]) -> None:
+    """Unless told otherwise, pandas takes the first answer of a file for the columns' labels."""
+    labels = [(table.header or [])[c] for c in columns]
+    if table.sep is None and set(labels) <= set(as_names(table.cells[c] for c in columns)[1]):
+        raise table.error(
+            None,
+            f"the labels {labels} are also items, so they may be the first answer. If so, read "
+            "the file again with pandas.read_csv(path, header=None). If not, pass header=True.",
+        )
 
 
 def _cannot_be_an_answer(table: Table, columns: list[int], sides: Any) -> bool:

@@ -13,8 +13,8 @@ from .._input.comparisons import Comparisons
 from ._answers import read_responses
 from ._assembly import assemble
 from ._cells import text_of, warn_of_twins
-from ._columns import FEWEST_SHOWN, RATINGS, ROLE_WORDS, Roles
-from ._headers import refuse_second_header, repeated_headers
+from ._columns import FEWEST_SHOWN, FIXED_SIZE, RATINGS, ROLE_WORDS, Roles
+from ._headers import refuse_stray_header, repeated_headers
 from ._lists import Names
 from ._matrix import as_pairs
 from ._sources import read_table
@@ -122,7 +122,7 @@ def read_comparisons(
         table, cells = table.select(kept), cells.select(kept)
     if len(table) == 0:
         raise table.error(None, "there is no row of data.")
-    cells = cells.with_lists(item_sep, FEWEST_SHOWN[roles.kind])
+    cells = cells.with_lists(item_sep, FEWEST_SHOWN[roles.kind], _list_columns(roles))
     responses = read_responses(table, roles, cells, sides, missing_given=missing is not None)
 
     left_out = {
@@ -135,8 +135,8 @@ def read_comparisons(
         table, responses = table.select(kept), responses.select(kept)
     if len(table) == 0:
         raise table.error(None, f"there is no answer to fit ({report}). Check kind= and columns=.")
-    if by_name and header is None:
-        refuse_second_header(table, responses.shown)
+    if header is None:
+        refuse_stray_header(table, responses.shown, may_be_first=by_name)
 
     data = assemble(table, roles, responses, cells.names, sets)
     data.left_out = left_out
@@ -146,6 +146,18 @@ def read_comparisons(
         message = f"{table.source}: rows left out: {report}. The result's left_out holds them."
         warnings.warn(message, LeftOutWarning, stacklevel=2)
     return data
+
+
+def _list_columns(roles: Roles) -> dict[int, float]:
+    """Return the columns in which "fig yam" could be a list, and the share of lists to expect."""
+    n_columns = len(roles.main)
+    if roles.kind not in FIXED_SIZE:
+        return dict.fromkeys(range(n_columns), 0.25)
+    if roles.by_header or n_columns > FEWEST_SHOWN[roles.kind]:
+        return {}
+    return dict.fromkeys(
+        [1] if (roles.kind, n_columns) == ("triplet", 3) else range(n_columns), 0.6
+    )
 
 
 def _with_row_names(source: Any) -> Any:

@@ -66,7 +66,9 @@ def _choose_separator(name: str, lines: list[str], is_header: IsHeader) -> str:
     n_split = {sep: sum(sep in row for row in rows) for sep in _SEPARATORS}
     possible = [sep for sep in _SEPARATORS if 2 * n_split[sep] >= len(rows)]
     for sep in possible:
-        if any(map(is_header, _split(lines, sep))):
+        # In "dish 1,item2", the space is part of a name.
+        rivals = set(possible) - {" "} if sep == " " else set()
+        if any(map(is_header, _split(list(filter(rivals.isdisjoint, lines)), sep))):
             return sep
     # Spaces are in many names, so they separate cells only if nothing else does.
     possible = [sep for sep in possible if sep != " "] or possible or [","]

@@ -58,7 +58,10 @@ def repeated_headers(table: Table, codes: Array, names: Array, words: Collection
     # Items may well be called "a" and "b", or "left" and "right". Those occur in other rows too.
     wordy = is_word[codes].sum(axis=1) >= max(2, min(codes.shape[1] - 1, len(words) // 2))
     wordy[wordy] = np.diff(np.sort(codes[wordy], axis=1)).all(axis=1)
-    is_word[codes[~wordy]] = False
+    among_items = np.flatnonzero(np.bincount(codes[~wordy].ravel()))
+    if is_word[among_items].sum() > 1:  # then only the table's own headings tell a header
+        is_word &= [heading(name) in header for name in names]
+    is_word[among_items] = False
     suspects = np.flatnonzero((is_word[codes].sum(axis=1) >= 2) & ~wordy.all())
     for row in sorted(set(map(int, suspects)) - found):
         if list(map(heading, table.row(row))) != header:
@@ -71,13 +74,22 @@ def repeated_headers(table: Table, codes: Array, names: Array, words: Collection
     return np.array(sorted(found), dtype=np.intp)
 
 
-def refuse_second_header(table: Table, codes: Array) -> None:
-    """Some tools write the questions' text below the header, where it would pass for items."""
-    first = codes[0][codes[0] > 0]
-    recurs = any(np.isin(first, codes[1:stop]).any() for stop in (1000, None))
-    if not recurs and chance_of_first_row(codes) < 1e-3:
-        raise table.error(
-            0,
-            f"{table.row(0)} looks like a second header: none of its names comes again. "
-            "Delete it if it is one, or else pass header=True.",
-        )
+def refuse_stray_header(table: Table, codes: Array, *, may_be_first: bool) -> None:
+    """Refuse a row whose names occur nowhere else, where all others recur.
+
+    Such is the questions' text that some tools write below the header, or the header of a file
+    that was joined to another.
+    """
+    times = np.bincount(codes.ravel("K"))
+    is_lone = np.r_[True, times[1:] == 1]  # a blank says nothing
+    if not is_lone[1:].any():
+        return
+    for row in np.flatnonzero(is_lone[codes[:-1]].all(axis=1))[:1]:
+        n_tries = len(codes) if row else 1
+        if (row or may_be_first) and n_tries * chance_of_first_row(np.roll(codes, -row, 0)) < 1e-3:
+            raise table.error(
+                int(row),
+                f"{table.row(row)} looks like a second header: none of its names comes again. "
+                "If it is one, delete it, or read each of the files that were joined by itself. "
+                f"If it is an answer, pass header={table.header is not None}.",
+            )

@@ -14,9 +14,8 @@ from .._records import Array
 from ._cells import factorised, is_missing, number_names, parse_list
 from ._table import Table
 
-_LIST_SEPARATORS = (";", "|", ",", " ")
-# What R, pandas, databases and people put where a row has no more items. "Na" is sodium.
-_PADDING = {"NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "None", "none", "-"}
+_LIST_SEPARATORS = (";", "|", ",", "/", " ")
+_NUMBERS_FOR_NONE = re.compile(r"0|-[0-9]+|99+")
 
 
 @dataclass(frozen=True)
@@ -45,30 +44,32 @@ class Names:
     def select(self, rows: Array | slice) -> Names:
         return replace(self, blocks=[block[rows] for block in self.blocks])
 
-    def with_lists(self, item_sep: str | None, n_single: int) -> Names:
+    def with_lists(self, item_sep: str | None, n_single: int, shares: dict[int, float]) -> Names:
         """Split the cells of the columns that hold lists.
 
         ``n_single`` columns make a question without any list. If there are that many and even the
-        first has brackets, then the names themselves do, as coordinates or colours may.
+        first has brackets, then the names themselves do, as coordinates or colours may. A
+        separator is looked for only in the columns of ``shares``, in that share of their cells.
         """
-        if not item_sep and not re.search(r"[\[({;|, ]", "".join(self.names)):
+        if not item_sep and not re.search(r"[\[({;|,/ ]", "".join(self.names)):
             return self
         used = [np.flatnonzero(np.bincount(block[:, 0])) for block in self.blocks]
         texts = [self.names[places].tolist() for places in used]
         if len(texts) >= n_single and _in_brackets(texts[0]) is not None:
             return self
 
-        def split(least_share: float) -> list[list[list[str]] | None]:
-            return [
-                _in_brackets(own)
-                or _separated(own, texts[:c] + texts[c + 1 :], item_sep, least_share)
-                for c, own in enumerate(texts)
-            ]
+        def split(c: int, least_share: float) -> list[list[str]] | None:
+            others = texts[:c] + texts[c + 1 :]
+            sep = item_sep or (c in shares and _list_separator(texts[c], others, least_share))
+            if sep and any(sep in text for text in texts[c]):
+                return [_parts(text, sep) for text in texts[c]]
+            return None
 
-        # A rare "a;b" is a name, unless another column shows that the table has lists.
-        if not any(split(0.25)):
+        # An occasional "a;b" is a name, unless another column shows that the table has lists.
+        lists = [_in_brackets(own) or split(c, shares.get(c, 1)) for c, own in enumerate(texts)]
+        if not any(lists):
             return self
-        lists = split(0.0)
+        lists = [found or split(c, 0.0) for c, found in enumerate(lists)]
         cells = [found or [[t] for t in own] for found, own in zip(lists, texts, strict=True)]
         places, names = number_names([list(chain.from_iterable(column)) for column in cells])
         blocks = []
@@ -94,45 +95,54 @@ def _in_brackets(texts: list[str]) -> list[list[str]] | None:
     ]
 
 
-def _separated(
-    texts: list[str], other_columns: list[list[str]], item_sep: str | None, least_share: float
-) -> list[list[str]] | None:
-    """Read lists such as fig;yam, if the parts are names elsewhere, and the wholes no anchors."""
+def _parts(text: str, sep: str) -> list[str]:
+    return list(filter(None, map(str.strip, text.split(sep))))
 
-    def split(text: str, sep: str) -> list[str]:
-        return list(filter(None, map(str.strip, text.split(sep))))
 
-    elsewhere: set[str] | None = None
-    for sep in [item_sep] if item_sep else _LIST_SEPARATORS:
-        if wholes := [text for text in texts[:1000] if sep in text]:
-            elsewhere = elsewhere or set().union(*other_columns)
-            parts = [part for text in wholes for part in split(text, sep)]
-            n_known = sum(part in elsewhere or (part.isdecimal() and sep != " ") for part in parts)
-            n_wholes_known = len(set(wholes).intersection(*other_columns[:1]))
-            common = len(wholes) >= max(least_share * len(texts[:1000]), 2 * n_wholes_known + 1)
-            if item_sep or (common and 2 * n_known > len(parts)):
-                return [split(text, sep) for text in texts]
+def _list_separator(texts: list[str], others: list[list[str]], least_share: float) -> str | None:
+    """Find lists such as fig;yam: the parts are names in ``others``, and the wholes no anchors."""
+    sample = [text for text in texts[:: len(texts) // 1000 + 1] if not is_missing(text)]
+    for sep in _LIST_SEPARATORS:
+        wholes = [text for text in sample if sep in text]
+        if not wholes or len(wholes) < least_share * len(sample):
+            continue
+        if not set(wholes).isdisjoint(chain(*others[:1])):
+            continue
+        elsewhere = set().union(*others)
+        parts = [part for text in wholes for part in _parts(text, sep)]
+        n_known = sum(part in elsewhere or (part.isdecimal() and sep in ";|,") for part in parts)
+        answers = {text for text in chain(*others[-1:]) if not is_missing(text)}
+        if 2 * n_known > len(parts) or (sep != " " and answers and answers <= set(parts)):
+            return sep
     return None
+
+
+def _may_pad(name: str) -> bool:
+    """Whether R, pandas, a database or a person might write this for no item. "Na" is sodium."""
+    return name not in ("", "Na") and (is_missing(name) or not name.strip("-\u2013\u2014._?"))
 
 
 def trailing_padding(table: Table, codes: Array, names: Array) -> Array:
     """Mark the cells that only fill up a short row, as R does with NA.
 
     Such a word is a name if something else follows it, and padding if a row ends in it twice.
-    If neither or both hold, the table is refused.
+    If neither or both hold, the table is refused. So it is if a number such as 0 acts as padding.
     """
     padding = np.zeros(codes.shape, dtype=bool)
-    for code in np.flatnonzero([name in _PADDING for name in names]) if codes.shape[1] > 1 else []:
+    for code in np.unique(codes[:, -1]).tolist() if codes.shape[1] > 1 else []:
+        is_word = _may_pad(names[code])
+        if not (is_word or _NUMBERS_FOR_NONE.fullmatch(names[code])):
+            continue
         found = codes == code
         at_end = np.logical_and.accumulate(found[:, ::-1], axis=1)[:, ::-1]
         is_name, is_padding = (found & ~at_end).any(), at_end[:, -2].any()
-        if at_end.any() and is_name == is_padding:
+        if is_name == is_padding if is_word else is_padding and not is_name:
             raise table.error(
                 int(at_end[:, -1].argmax()),
                 f"{names[code]!r} ends the row. If it means that there is no item, pass "
                 f"missing=[{names[code]!r}]; if it is an item, pass missing=[].",
             )
-        padding |= found & is_padding
+        padding |= found & is_padding & is_word
     return padding
 
 

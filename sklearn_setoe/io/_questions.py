@@ -75,7 +75,7 @@ def find_questions(
         filled = ~table.blank(column)
         if named is not None:
             table.check(filled, column, "the id of a question")
-        elif not filled.all():
+        elif not filled.all() or table.row(0)[column].endswith("?"):  # the wording, not an id
             continue
         people = [
             values
@@ -130,4 +130,7 @@ def _from_to_frame(table: Table, column: int, questions: Questions) -> bool:
     after = table.titles[column : column + 2]
     in_runs = (np.diff(questions.of_row) >= 0).all()
     small = np.bincount(questions.of_row).max() <= 2 * len(questions)
-    return after in (["question", "anchor"], ["question", "closer_1"]) and bool(in_runs and small)
+    from_zero = table.row(0)[column] == "0" and table.row(-1)[column] == str(len(questions) - 1)
+    if after == ["question", "anchor"]:  # other tables have these headings too
+        return bool(in_runs and (small or from_zero))
+    return after == ["question", "closer_1"]

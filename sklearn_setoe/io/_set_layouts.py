@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -24,6 +24,11 @@ _ITEM_WORDS = (
     *("item", "itemid", "member", "ingredient", "molecule", "product", "word"),
     *("component", "compound", "element", "token"),
 )
+# Words that head a column, but do not say which role it has.
+_OTHER_HEADINGS = {
+    *("key", "label", "code", "title", "food", "drink", "odor", "odour", "customer", "user"),
+    *("part", "tag", "feature", "attribute", "chemical", "gene", "value", "category", "type"),
+}
 _AMOUNT_WORDS = {
     *("amount", "quantity", "qty", "count", "weight", "mass", "volume", "grams", "gram", "g"),
     *("kg", "mg", "ml", "percent", "percentage", "pct", "share", "proportion", "fraction"),
@@ -35,7 +40,14 @@ _TICKS = {"\u2713", "\u2714", "\u2714\ufe0f", "\u2611", "\u2705", "\u221a"}
 _CROSSES = {"\u2013", "\u2717", "\u2718", "\u2610", "\u274c"}
 # Spreadsheets write TRUE and FALSE in their user's language.
 _YES = {"true", "t", "yes", "y", "x", "+", "present", "ja", "wahr", "oui", "vrai", *_TICKS}
+_YES |= {"checked", "*", "\u25cf", "s\u00ed"}
 _NO = {"false", "f", "no", "n", "-", "absent", "nein", "falsch", "non", "faux", *_CROSSES}
+_NO |= {"unchecked", ".", "\u2014", "\u25cb"}
+_MARKS = _YES | _NO
+_QUANTITY = re.compile(
+    r"[<>~$\u20ac\u00a3]? ?[0-9][0-9.,/]*( \w+| ?([mk\u00b5]?[gl]|oz|ppm|%))?", re.I
+)
+_LISTS = re.compile(r"[;|]|,(?![0-9])|\w\+\w")  # but not 2,3-butanediol
 
 
 class SetColumns(NamedTuple):
@@ -58,17 +70,25 @@ def _names_sets(title: str) -> bool:
 
 
 def _names_amounts(title: str) -> bool:
-    return "%" in title or not _AMOUNT_WORDS.isdisjoint(re.findall("[a-z]+", title.casefold()))
+    words = set(re.findall("[a-z]+", title.casefold()))
+    of_the_item = not words.isdisjoint(["molecular", "molar", "mol", "atomic"])
+    return not of_the_item and ("%" in title or not words.isdisjoint(_AMOUNT_WORDS))
 
 
 def heads_sets(cells: Sequence[str]) -> bool:
     """Whether a row holds a usual heading for the sets, and one for their items."""
-    return any(map(_names_sets, cells)) and any(_stem(cell) in _ITEM_WORDS for cell in cells)
+    texts = set(cells)
+    return any(_stem(text) in _ITEM_WORDS for text in texts) and any(map(_names_sets, texts))
 
 
 def _is_amount(text: str) -> bool:
     number = text.removesuffix("%").strip()
-    return is_number(number) or is_missing(text) or text.casefold() in _YES | _NO
+    return is_number(number) or is_missing(text) or text.casefold() in _MARKS
+
+
+def _mostly_quantities(texts: Collection[str]) -> bool:
+    """Whether these are amounts as people write them, such as "5 g", "1/2" or "<1"."""
+    return 2 * sum(bool(_QUANTITY.fullmatch(text)) for text in texts) > len(texts)
 
 
 def _distinct(table: Table, column: int) -> set[str]:
@@ -77,26 +97,31 @@ def _distinct(table: Table, column: int) -> set[str]:
 
 def read_amounts(table: Table, columns: list[int]) -> Array:
     """Read numbers, and marks as 1 or 0. A missing amount is NaN."""
-    values = table.cells[columns].to_numpy(dtype=object).ravel()
-    codes, texts = factorised(pd.Series(values, dtype=object))
+    codes, texts = as_names(table.cells[c] for c in columns)
     lower = [text.casefold() for text in texts]
     yes = _YES if _TICKS.isdisjoint(lower) else _YES - {"x"}  # beside ticks, a cross means no
-    plain = ["1" if word in yes else "0" if word in _YES | _NO else word for word in lower]
-    line = np.repeat(table.cells.index, len(columns))
-    cells = pd.DataFrame({0: np.array(plain, dtype=object)[codes]}, index=line, dtype=object)
-    flat = replace(table, cells=cells)
-    amounts = flat.numbers(0, "an amount or a mark")
-    flat.check(~(amounts < 0), 0, "an amount of 0 or more")
-    return amounts.reshape(len(table), len(columns))
+    plain = ["1" if word in yes else "0" if word in _MARKS else word for word in lower]
+    # Each text is read once, as if it stood in the first row that has it.
+    first = np.full(len(texts), len(table) - 1)
+    for column in codes.T:
+        np.minimum.at(first, column, np.arange(len(table)))
+    order = np.argsort(first, kind="stable")
+    cells = pd.DataFrame({0: plain}, index=table.cells.index[first], dtype=object)
+    distinct = replace(table, cells=cells).select(order)
+    amounts = distinct.numbers(0, "an amount or a mark")
+    distinct.check(~(amounts < 0), 0, "an amount of 0 or more")
+    return np.asarray(amounts[np.argsort(order)][codes])
 
 
 def settle_header(table: Table, header: bool | None) -> Table:
     """Take the first row as the header if it is one, and drop row numbers."""
     if table.header is None and header is None:
-        # A title may have a comma in it.
-        top = next((i for i, row in enumerate(table.head()[:4]) if _names_sets(row[0])), 0)
-        narrower = all(sum(map(bool, table.row(i))) < table.width for i in range(top))
-        table = table.select(slice(top * narrower, None))
+        # A title may have a comma in it, but it is narrower than the table and names no item.
+        head = table.head()
+        top = next((i for i, row in enumerate(head[:4]) if _names_sets(row[0])), 0)
+        below = {cell for row in head[top:] for cell in row if cell}
+        if all(sum(map(bool, row)) < table.width and below.isdisjoint(row) for row in head[:top]):
+            table = table.select(slice(top, None))
         header = _starts_with_a_header(table)
     if table.header is None and header:
         table = table.with_header()
@@ -117,7 +142,14 @@ def _starts_with_a_header(table: Table) -> bool:
         any(cells) and all(map(_is_amount, cells)) and not _is_amount(title)
         for title, cells in zip(first[1:], below[1:], strict=True)
     ]
-    if _names_sets(first[0]) or not first[0] or all(words_above):
+    if not first[0] or all(words_above):
+        return True
+    # A set may be called "mix". Unlike headings, its items turn up in other columns.
+    moved = {cell for row in rest for c, cell in enumerate(row) if c and cell != first[c]}
+    items_recur = any(cell in moved for cell in first[1:] if not _is_amount(cell))
+    if _names_sets(first[0]):
+        if items_recur:
+            raise _header_or_set(table)
         return True
     codes = as_names(table.cells[column] for column in table.cells)[0]
     if all(_is_amount(cell) for cells in below[1:] for cell in cells):
@@ -128,17 +160,34 @@ def _starts_with_a_header(table: Table) -> bool:
     stems = {_stem(cell) for row in rest for cell in row}
     if np.isin(codes[0][codes[0] > 0], codes[1:]).any() or _stem(first[0]) in stems:
         return False
-    own = [_stem(cell) for cell in first[1:] if cell]
-    numbered = len(own) > 1 and len(set(own)) == 1 and own[0] not in stems
-    if numbered or any(words_above) or any(stem in _ITEM_WORDS for stem in own):
+    if any(words_above) or _reads_as_headings(first, rest, stems):
         return True
     if not first[-1] and any(not row[-1] for row in rest):
         return False  # a header is as wide as its table
     if chance_of_first_row(codes[:, :1]) * chance_of_first_row(codes[:, 1:]) < 0.002:
         return True
-    raise table.error(
+    raise _header_or_set(table)
+
+
+def _reads_as_headings(first: list[str], rest: list[list[str]], stems_below: set[str]) -> bool:
+    """Whether a row, none of whose cells comes again, holds usual or numbered headings."""
+
+    def digits(row: list[str]) -> list[str]:
+        return [re.sub("[^0-9]", "", cell) for cell in row]
+
+    own = [_stem(cell) for cell in first[1:] if cell]
+    numbered = len(own) > 1 and len(set(own)) == 1 and own[0] not in stems_below
+    if numbered and (not any(digits(first)) or digits(first)[1:] != digits(rest[0])[1:]):
+        return True
+    above_codes = not any(digits(first)) and all(all(digits([*filter(None, r)])) for r in rest)
+    usual = {*_ITEM_WORDS, *_OTHER_HEADINGS}
+    return above_codes or _stem(first[0]) in _OTHER_HEADINGS or not usual.isdisjoint(own)
+
+
+def _header_or_set(table: Table) -> ValueError:
+    return table.error(
         0,
-        f"{first} may be a header or a set. Pass header=True if it names the columns, or "
+        f"{table.row(0)} may be a header or a set. Pass header=True if it names the columns, or "
         "header=False if it is a set.",
     )
 
@@ -159,53 +208,105 @@ def choose_columns(
             others += [c for c in same or [table.column(wanted)] if c not in amounts]
     is_long = len(_distinct(table, name)) < len(table) - table.blank(name).sum()
     numeric = [c for c in others if all(map(_is_amount, _distinct(table, c)))]
-    if cells == "amounts" or (
-        cells is None
-        and numeric == others != []
-        and not amounts
-        and _holds_amounts(table, others, is_long)
-    ):
-        if table.header is None or not all(titles[c] for c in others):
-            raise table.error(
-                0,
-                "these look like amounts, so a header must name each column's item. If the "
-                "first row does, pass header=True; if the cells are items, pass cells='items'.",
-            )
-        if is_long:
-            raise _comes_again(table, name)
-        if totals := [c for c in others if heading(titles[c]) in TOTALS and not columns]:
-            raise _choose(table, name, [c for c in others if c not in totals], totals[0])
-        return SetColumns(name, [], others)
+    all_numeric = cells is None and not amounts and numeric == others != []
+    if columns is None and (all_numeric or cells == "amounts"):
+        _refuse_amounts_as_names(table, name, others)
+    if cells == "amounts" or (all_numeric and _holds_amounts(table, others, is_long)):
+        return _column_for_each_item(table, name, others, is_long, stated=columns is not None)
 
     numeric = [c for c in numeric if _distinct(table, c)]
     if not amounts and cells is None and (len(others) > 1 or numeric):
-        headed = [c for c in others if _names_amounts(titles[c])]
-        amounts = [c for c in headed if any(map(_is_amount, _distinct(table, c)))]
         if columns is not None and len(others) == 2 and numeric == others[1:]:
             amounts = numeric
+        else:
+            amounts = [c for c in others if _names_amounts(titles[c]) and _has_number(table, c)]
         others = [c for c in others if c not in amounts]
     if not others:
         raise table.error(
             None, "no column is left for the items. If they are numbers, pass cells='items'."
         )
     items = others if columns is not None else _columns_of_items(titles, others)
+    found = SetColumns(name, items, amounts)
     if amounts and len(amounts) != len(items):
         raise _choose(table, name, items[:1], amounts[-1])
     if columns is None:
-        for column in (c for c in others if c not in items):
-            if not is_long or _bears_on_sets(
-                table, name, items, column, column in numeric and not amounts
-            ):
-                raise _choose(table, name, items, column)
+        _refuse_unused_columns(table, found, is_long)
     if is_long and len(items) > 1:
         # A long table may have two items in a row. If few sets repeat, they only share a name.
-        times = table.cells[name].value_counts()
         known = columns is not None or _stem(titles[items[0]]) in _ITEM_WORDS
-        if not known or (times > 1).mean() < 0.5:
+        if not known or (table.cells[name].value_counts() > 1).mean() < 0.5:
             raise _comes_again(table, name)
-    if cells is None and len(items) > 1 and len({_stem(titles[c]) for c in items} - {""}) > 1:
+    if cells is None and len({_stem(titles[c]) for c in items} - {""}) > 1:
         _refuse_marks(table, name, items, [c for c in items if c in numeric])
-    return SetColumns(name, items, amounts)
+    return found
+
+
+def _has_number(table: Table, column: int) -> bool:
+    return any(_is_amount(t) or _QUANTITY.fullmatch(t) for t in _distinct(table, column))
+
+
+def _column_for_each_item(
+    table: Table, name: int, items: list[int], is_long: bool, *, stated: bool
+) -> SetColumns:
+    if table.header is None or not all(table.header[c] for c in items):
+        raise table.error(
+            0,
+            "these look like amounts, so a header must name each column's item. If the "
+            "first row does, pass header=True; if the cells are items, pass cells='items'.",
+        )
+    if is_long:
+        raise _comes_again(table, name)
+    if not stated:
+        # Beside columns of marks, one that always holds some other number is a year or a price.
+        texts = {c: {text.casefold() for text in _distinct(table, c)} for c in items}
+        marks = {c for c in items if texts[c] <= {"0", "1", *_MARKS}}
+        odd = [c for c in items if c not in marks] if 2 * len(marks) > len(items) else []
+        odd = [c for c in odd if "0" not in texts[c] and not table.blank(c).any()]
+        if odd := [c for c in items if heading(table.header[c]) in TOTALS] or odd:
+            raise _choose(table, name, [c for c in items if c not in odd], odd[0])
+    return SetColumns(name, [], items)
+
+
+def _refuse_amounts_as_names(table: Table, name: int, others: list[int]) -> None:
+    """In a table of nothing but numbers, the first column must look like ids."""
+    title, head = (table.header or [""] * table.width)[name], table.head()
+    names = [row[name] for row in head]
+    if not title or _names_sets(title) or len(others) < 2 or not all(map(_is_amount, names)):
+        return
+    if all(map(str.isdecimal, names)) and max(ids := list(map(int, names))) > 1:
+        only_marks = all(row[c] in ("", "0", "1") for row in head for c in others)
+        if only_marks or max(ids) > 100 or 2 * np.sum(np.diff(ids) == 1) >= len(ids) - 1:
+            return
+    raise _no_names(table, title)
+
+
+def _no_names(table: Table, title: str) -> ValueError:
+    return table.error(
+        None,
+        f"the first column, {title!r}, looks like the others, so nothing names the sets. Put a "
+        "column of names before it, or pass frame.rename_axis('set') to name them by the index. "
+        "If it does name them, call it 'set'.",
+    )
+
+
+def _refuse_unused_columns(table: Table, found: SetColumns, is_long: bool) -> None:
+    """A column without a role must say nothing of which items a set has, or how much of them."""
+    name, items, amounts = found
+    titles = table.header or [""] * table.width
+    if len(items) > 1 and {_stem(titles[c]) for c in items} == {_stem(titles[name])} != {""}:
+        raise _no_names(table, titles[name])
+    for column in sorted(set(range(table.width)).difference([name], items, amounts)):
+        texts = _distinct(table, column)
+        if amounts and _stem(titles[column]) == "unit" and len(texts) > 1:
+            keep = [table.label(c) for c in (name, *items)]
+            raise table.error(
+                None,
+                f"the amounts are in several units, {sorted(texts)[:4]}. Convert them to one, "
+                f"or to leave the amounts out, pass columns={keep}.",
+            )
+        numeric = not amounts and (all(map(_is_amount, texts)) or _mostly_quantities(texts))
+        if not is_long or _bears_on_sets(table, name, items, column, numeric):
+            raise _choose(table, name, items, column)
 
 
 def _column_of_names(titles: list[str]) -> int:
@@ -231,7 +332,7 @@ def _holds_amounts(table: Table, columns: list[int], is_long: bool) -> bool:
     """Whether cells that are all numbers or marks are amounts. Whole numbers may be items."""
     titles = [(table.header or [""] * table.width)[c] for c in columns]
     codes, names = as_names(table.cells[c] for c in columns)
-    numbers = {name for name in names if not is_missing(name) and name.casefold() not in _YES | _NO}
+    numbers = {name for name in names if not is_missing(name) and name.casefold() not in _MARKS}
     only_marks, stems = numbers <= {"0", "1"}, set(map(_stem, titles))
     if len(columns) == 1 and (table.header is None or stems <= set(_ITEM_WORDS) or not only_marks):
         return False
@@ -241,7 +342,8 @@ def _holds_amounts(table: Table, columns: list[int], is_long: bool) -> bool:
         return False
     if is_long:
         raise _comes_again(table, _column_of_names(table.titles))
-    if only_marks or not all(map(str.isdecimal, numbers)):
+    signed = [number.removeprefix("-") if len(stems) == 1 else number for number in numbers]
+    if only_marks or not all(map(str.isdecimal, signed)):
         return True
     repeats = repeats_a_name(codes * np.array([name in numbers for name in names])[codes]).any()
     totals = np.array([int(name) if name in numbers else 0 for name in names])[codes].sum(axis=1)
@@ -269,7 +371,8 @@ def _bears_on_sets(table: Table, name: int, items: list[int], column: int, numer
     if word in ("", "id", "index", "row", "n", "no") and n_values == len(codes):
         return False
     overlaps = np.isin(codes[2][codes[2] > 0], codes[1]).any()
-    return bool(numeric or overlaps or column < items[0] or _names_sets(word))
+    more_items = _stem(table.titles[column]).endswith(_ITEM_WORDS)
+    return bool(numeric or overlaps or more_items or column < items[0] or _names_sets(word))
 
 
 def _refuse_marks(table: Table, name: int, items: list[int], numeric: list[int]) -> None:
@@ -280,11 +383,10 @@ def _refuse_marks(table: Table, name: int, items: list[int], numeric: list[int])
         raise _choose(table, name, keep, odd[0])
     codes, names = as_names(table.cells[c] for c in items)
     few_words = len(names) <= 3 and np.count_nonzero(codes) > 2
-    with_units = np.mean([bool(re.match("[0-9]|$", text)) for text in names]) > 0.8
-    lists = np.array([bool(re.search("[,;|]", text)) for text in names])[codes].mean(axis=0) > 0.5
-    if not numeric and (
-        few_words or repeats_a_name(codes).mean() > 0.25 or with_units or lists.any()
-    ):
+    share_of_lists = np.array([bool(_LISTS.search(text)) for text in names])[codes].mean(axis=0)
+    lists = share_of_lists.max() > (0.5 if share_of_lists.all() else 0.25)
+    repeats = repeats_a_name(codes).mean() > 0.25
+    if not numeric and (few_words or repeats or lists or _mostly_quantities(names[1:].tolist())):
         raise table.error(
             0,
             f"the cells {names[1:5].tolist()} may not be items. If the header names the items, "
@@ -316,6 +418,10 @@ def _choose(table: Table, name: int, items: list[int], unclear: int) -> ValueErr
         options.append(
             f"if it holds amounts or marks the members, columns={keep}, amount={label!r}"
         )
+    if len(items) > 1 and all(
+        _is_amount(t) for c in (*items, unclear) for t in _distinct(table, c)
+    ):
+        options.append(f"if its heading is an item too, columns={[*keep, label]}, cells='amounts'")
     options.append(f"if it holds items, columns={[*keep, label]}, cells='items'")
     options.append(f"if it names the sets, columns={[label, *keep[1:]]}")
     return table.error(

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from .._records import Array
-from ._cells import as_names, heading, parse_list, warn_of_twins
+from ._cells import as_names, heading, parse_brackets, text_of, warn_of_twins
 from ._headers import repeated_headers
 from ._lists import trailing_padding
 from ._set_layouts import (
@@ -24,7 +24,8 @@ from ._set_layouts import (
 from ._sources import read_table
 from ._table import Table, find_column
 
-_SEVERAL = re.compile(r"[,;|{]|^[0-9]+( +[0-9]+)+$")
+_SEVERAL = re.compile(r"[,;|]|(?<=\w)\+(?=\w)|^[0-9]+( +[0-9]+)+$")
+_POINT = re.compile(r"\([^'\"]*\)")  # "(1, 2)" may be the name of one item
 
 
 def read_sets(
@@ -95,11 +96,7 @@ def read_sets(
         found = all(find_column(row, name) for name in named) if named else heads_sets(row)
         return header is not False and found
 
-    source = path_or_frame
-    if isinstance(source, pd.DataFrame) and (
-        source.index.name is not None or not pd.api.types.is_integer_dtype(source.index)
-    ):
-        source = source.reset_index(names=source.index.name or "set", allow_duplicates=True)
+    source = _with_index(path_or_frame)
     table = read_table(source, is_header, sep=sep, sheet=sheet, encoding=encoding, missing=missing)
     table = table.located(is_header, 2)
     if table.width < 2:
@@ -123,19 +120,28 @@ def read_sets(
     if one_cell_each and not (item_sep or cells):
         _refuse_lists(table, row, items)
 
-    parts = {
-        item: _split(item, item_sep, lists=bool(found.items) and not cells) for item in set(items)
-    }
+    brackets = bool(found.items) and not cells
+    parts = {item: _split(item, item_sep, brackets=brackets) for item in set(items)}
     members: dict[str, dict[str, float]] = {name: {} for name in set_names[owner[:, 0]]}
     each = np.ones(len(row)) if amounts is None else amounts
     for name, item, value in zip(set_names[owner[row, 0]], items, each.tolist(), strict=True):
-        for part in parts[item]:
-            members[name][part] = members[name].get(part, 0.0) + value
+        for part, share in parts[item]:
+            members[name][part] = members[name].get(part, 0.0) + value * share
     warn_of_twins(list(members), table.source)
     warn_of_twins(sorted(set().union(*members.values())), table.source)
-    if amounts is None or (amounts == 1).all():
+    if (each == 1).all() and all(share == 1 for own in parts.values() for _, share in own):
         return pd.Series({name: list(own) for name, own in members.items()}, dtype=object)
     return pd.Series(members, dtype=object)
+
+
+def _with_index(source: Any) -> Any:
+    """Make a frame's index its first columns, unless it only numbers the rows."""
+    if not isinstance(source, pd.DataFrame):
+        return source
+    if source.index.name is None and pd.api.types.is_integer_dtype(source.index):
+        return source
+    names = [name or "set" for name in source.index.names]
+    return source.reset_index(names=names, allow_duplicates=True)
 
 
 def _members(table: Table, found: SetColumns, *, pads: bool) -> tuple[Array, Array, Array | None]:
@@ -159,11 +165,27 @@ def _members(table: Table, found: SetColumns, *, pads: bool) -> tuple[Array, Arr
     return row, names[codes[row, column]], None if amounts is None else amounts[row, column]
 
 
-def _split(cell: str, item_sep: str | None, *, lists: bool) -> list[str]:
-    listed = parse_list(cell) if lists and cell.startswith("[") else None
-    if listed is None:
-        listed = cell.split(item_sep) if item_sep else [cell]
-    return list(filter(None, map(str.strip, listed)))
+def _in_brackets(cell: str) -> list[tuple[str, float]] | None:
+    """Read a list of items, or a dict of their amounts."""
+    found = parse_brackets(cell)
+    if isinstance(found, dict):
+        if all(isinstance(value, int | float) and 0 <= value < np.inf for value in found.values()):
+            return [(text_of(item), value) for item, value in found.items() if value]
+    elif isinstance(found, list | tuple | set):
+        items = sorted(map(text_of, found)) if isinstance(found, set) else map(text_of, found)
+        return [(item, 1) for item in items if item]
+    return None
+
+
+def _split(cell: str, item_sep: str | None, *, brackets: bool) -> list[tuple[str, float]]:
+    """Return the items in one cell, each with its amount."""
+    if brackets and (item_sep or not _POINT.fullmatch(cell)):
+        listed = _in_brackets(cell)
+        if listed is not None:
+            return listed
+    return [
+        (part, 1) for part in map(str.strip, cell.split(item_sep) if item_sep else [cell]) if part
+    ]
 
 
 def _refuse_lists(table: Table, row: Array, items: Array) -> None:
@@ -171,10 +193,10 @@ def _refuse_lists(table: Table, row: Array, items: Array) -> None:
     words = [word for item in items if " " in item for word in item.split()]
     words_recur = len(set(words)) <= 0.75 * len(words) and len(words) >= 2.5 * len(items)
     for number, item in zip(row, items, strict=True):
-        if item.startswith("[") and parse_list(item) is not None:
+        if not _POINT.fullmatch(item) and _in_brackets(item) is not None:
             continue
         if (found := _SEVERAL.search(item)) or (words_recur and " " in item):
-            mark = found[0] if found and found[0] in ",;|" else " "
+            mark = found[0] if found and found[0] in ",;|+" else " "
             raise table.error(
                 int(number),
                 f"{item!r} looks like several items. Pass item_sep={mark!r}, or if it is one, "

@@ -345,6 +345,9 @@ def test_a_whole_number_is_one_name_however_it_is_written():
         ("rose,lily,7 / rose,musk,2 / lily,musk,3", "kind='similarity'", 3),
         ("rose,lily,7 / rose,musk,2 / lily,musk,3", "columns={'shown': [0, 1, 2]}", 3),
         ("".join(f"{i + 9},{i + 10},{i % 7} / " for i in range(50)), "kind='distance'", 50),
+        ("rose,lily,70% / rose,musk,20% / lily,musk,30%", "kind='similarity'", 3),
+        ("1,2,7 / 1,3,2 / 2,3,5 / 1,4,6 / 2,4,7 / 3,4,1", "kind='similarity'", 6),
+        ("a,b,c / b,c,a / a,c,b / x,y,z / c,a,b", "header=False", 5),
         ("a,b;c,d;e / c;d,e,a;b", "sep=','", 2),
         ("center,left,right,answer / a,b,c,b / a,b,c,late", "missing=['late']", 1),
     ],
@@ -362,6 +365,7 @@ def test_a_refusal_gives_the_argument_that_works(text, arguments, expected):
     [
         (" / cat,dog,car / anchor,farther,closer / cat,car,dog", "line 3.*looks like a header"),
         (" / cat,dog,car / head,loser,winner / cat,car,dog", "line 3.*looks like a header"),
+        (" / cat,dog,car / dog,cat,car / ref,far,near / cat,car,dog", "line 4.*second header"),
         (',note / a,b,c,"fine / b,c,a,ok / c,a,b,5" tall', "line 2: a quote"),
         (',note / a,b,c,"fine / b,c,a,ok"', "line 2: a quote"),
         (',note / a,b,c,"fine / b,c,a,ok', "never closed"),
@@ -422,3 +426,48 @@ def test_utf_16_is_named(saved, encoding):
         with pytest.raises(ValueError, match=r"encoding=.*'utf-16'"):
             read_comparisons(path, encoding=wrong)
     assert len(read_comparisons(path, encoding="utf-16")) == 3
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "X3,X1,X2 / X2,X1,X3 / X1,X2,X3 / X3,X2,X1",
+        "X1,X2,X3 / X3,X2,X1",
+        "left,arm,leg / arm,right,leg / leg,center,arm / foot,reference,answer / arm,foot,leg",
+        "egg,egg rice,rice / rice,egg,rice cake / cake,rice,egg / egg,cake,rice",
+    ],
+)
+@pytest.mark.parametrize("header", ["", "head,winner,loser / "])
+def test_names_that_look_like_headings_or_lists(text, header):
+    assert answers(read(header + text)) == [row.split(",") for row in text.split(" / ")]
+
+
+@pytest.mark.parametrize("sep", ";/")
+def test_options_in_one_cell_that_are_never_anchors(sep):
+    data = read(f"s,c,r / x,b{sep}c,b / y,d{sep}e,e", columns=["s", "c", "r"])
+    assert answers(data) == [["x", "b", "c"], ["y", "e", "d"]]
+
+
+def test_the_answer_that_pandas_took_for_a_header_is_not_lost():
+    text = "0,2,1\n1,2,0\n2,0,1\n"
+    with pytest.raises(ValueError, match="header=None"):
+        read_comparisons(pd.read_csv(io.StringIO(text)), columns=[0, 1, 2])
+    frame = pd.read_csv(io.StringIO(text), header=None)
+    assert len(read_comparisons(frame, columns=[0, 1, 2])) == 3
+
+
+def test_numbers_that_differ_in_final_zeros_are_pointed_out():
+    with pytest.warns(UserWarning, match="'0.5' and '0.50' differ"):
+        read("head,winner,loser / 1,0.50,2 / 2,1,0.5")
+
+
+def test_the_wording_of_a_question_is_no_id():
+    assert len(read("head,winner,loser,question / a,b,c,Closer? / a,b,d,Closer?")) == 2
+
+
+def test_large_and_shuffled_questions_read_back():
+    rows = np.random.default_rng(0).random((40, 9)).argsort()
+    triplets = Comparisons(None, rows[:, :3], question=np.arange(40) // 20)
+    assert len(read_comparisons(triplets.to_frame())) == 2
+    quadruples = Comparisons(None, rows[:, :4], question=np.arange(40) // 2)
+    assert len(read_comparisons(quadruples.to_frame().sample(frac=1, random_state=0))) == 20

@@ -99,7 +99,21 @@ TWO_EACH = {"soup": ["leek", "potato"], "toast": ["bread", "butter"]}
 
 @pytest.mark.parametrize(
     "marks",
-    ["Y N", "y n", "T F", "TRUE FALSE", "Yes No", "\u2713 ", "\u2713 x", "1 NA", "1.0 0.0", "x -"],
+    [
+        "Checked Unchecked",
+        "* ",
+        "1 .",
+        "Y N",
+        "y n",
+        "T F",
+        "TRUE FALSE",
+        "Yes No",
+        "\u2713 ",
+        "\u2713 x",
+        "1 NA",
+        "1.0 0.0",
+        "x -",
+    ],
 )
 def test_marks_say_which_items_are_members(marks):
     yes, no = marks.split(" ")
@@ -201,6 +215,33 @@ TWO_READINGS = [
         "dish,leek,salt,total / soup,80,0.5,80.5 / toast,0,2,2",
         {"columns=['dish', 'leek', 'salt']": GRAMS},
     ),
+    ("dish,parts / soup,leek+potato / toast,bread+butter", {"item_sep='+'": TWO_EACH}),
+    (
+        "mix,leek,salt / soup,salt,pea",
+        {"header=False": {"mix": ["leek", "salt"], "soup": ["salt", "pea"]}},
+    ),
+    (
+        "soup,a1,a2 / toast,b1,b2",
+        {"header=False": {"soup": ["a1", "a2"], "toast": ["b1", "b2"]}},
+    ),
+    (
+        "dish,item1,item2,item3 / soup,a,b,c / toast,d,0,0",
+        {"missing=['0']": {"soup": ["a", "b", "c"], "toast": ["d"]}},
+    ),
+    (
+        "dish,price,leek,salt / soup,2.5,1,0 / toast,1.5,0,1",
+        {
+            "columns=['dish', 'leek', 'salt']": SOUP,
+            "columns=['dish', 'leek', 'salt', 'price'], cells='amounts'": {
+                "soup": {"price": 2.5, "leek": 1},
+                "toast": {"price": 1.5, "salt": 1},
+            },
+        },
+    ),
+    (
+        "dish,ingredient,amount,unit / soup,leek,1,kg / toast,salt,2,g",
+        {"columns=['dish', 'ingredient']": SOUP},
+    ),
     ("dish,parts / soup,leek;potato / toast,bread;butter", {"item_sep=';'": TWO_EACH}),
 ]
 
@@ -221,6 +262,14 @@ def test_a_refusal_gives_the_argument_for_each_reading(text, readings):
         ("dish,leek,salt / soup,80 g,2 g / toast,0,5 g", "may not be items"),
         ("dish,leek,salt,egg / soup,Y,N,? / toast,N,Y,N", "is unclear"),
         ("dish,leek,salt / soup,1,0 / pie,1,1 / Total,2,1", "line 4.*row of totals"),
+        ("dish,leek,salt / soup,<1,trace / toast,5,2", "may not be items"),
+        ("dish,ingredient,amount / soup,leek,5 g / soup,salt,2 g", "line 2: '5 g' is not an"),
+        ("dish,ingredient,dose / soup,leek,5 g / soup,salt,2 g", "'dose' is unclear"),
+        ("dish,ingredient,molar mass / soup,leek,100 / soup,salt,58", "is unclear"),
+        ("dish,ingredient,other ingredient / soup,leek,pea / soup,salt,oil", "is unclear"),
+        ("leek,salt,egg / 1,0,1 / 0,1,1", "nothing names the sets"),
+        ("rose,musk,lime / 70,20,10 / 10,20,70", "nothing names the sets"),
+        ("item1,item2,item3 / a,b,c / b,c,d", "nothing names the sets"),
         ("dish,grams / soup,90 / soup,2", "no column is left for the items"),
         ("soup,1,0,1 / toast,0,1,1", "a header must name"),
         ("dish,ingredient,grams / soup,leek,5 / soup,salt,", "line 3.*is not an amount"),
@@ -244,3 +293,41 @@ def test_columns_by_position_and_a_frame_with_a_numbered_index():
 def test_a_long_set_below_short_ones_is_read_whole():
     text = "".join(f"s{i},a,b / " for i in range(300)) + "last,a,b,c,d"
     assert read(text)["last"] == ["a", "b", "c", "d"]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        (
+            "dish 1,item1 / dish 1,item2 / dish 2,item1",
+            {"dish 1": ["item1", "item2"], "dish 2": ["item1"]},
+        ),
+        (
+            "soup,leek / mix,salt,pea / stew,leek",
+            {"soup": ["leek"], "mix": ["salt", "pea"], "stew": ["leek"]},
+        ),
+        ("odor,note / rose,sweet / rose,soft", {"rose": ["sweet", "soft"]}),
+        ("blend,base,top / a,1-butanol,78-70-6", {"a": ["1-butanol", "78-70-6"]}),
+        ("dish,item1,item2,item3 / soup,leek,.,. / toast,salt,.,.", SOUP),
+        ("dish,item1,item2,item3 / soup,leek,na,na / toast,salt,na,na", SOUP),
+        ("odor,rose,musk / 7410,1,0 / 326,0,1", {"7410": ["rose"], "326": ["musk"]}),
+    ],
+)
+def test_ordinary_tables_with_unusual_names(text, expected):
+    assert read(text) == expected
+
+
+def test_frames_of_tuples_and_dicts_and_with_two_levels():
+    for sets, cells in [(TWO_EACH, map(tuple, TWO_EACH.values())), (GRAMS, GRAMS.values())]:
+        frame = pd.DataFrame({"dish": list(sets), "items": list(cells)})
+        assert read_sets(frame).to_dict() == read(frame.to_csv(index=False)) == sets
+    rows = [(dish, item, grams) for dish, own in GRAMS.items() for item, grams in own.items()]
+    frame = pd.DataFrame(rows, columns=["dish", "item", "grams"]).set_index(["dish", "item"])
+    assert read_sets(frame).to_dict() == GRAMS
+
+
+def test_a_frame_without_names_is_named_by_its_index():
+    frame = pd.DataFrame({"leek": [0.5, 0.2], "salt": [0, 0.8], "egg": [0.5, 0]})
+    with pytest.raises(ValueError, match=r"rename_axis\('set'\)"):
+        read_sets(frame)
+    assert read_sets(frame.rename_axis("set"))["1"] == {"leek": 0.2, "salt": 0.8}
