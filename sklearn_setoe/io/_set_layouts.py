@@ -260,7 +260,8 @@ def _column_for_each_item(
         # Beside columns of marks, one that always holds some other number is a year or a price.
         texts = {c: {text.casefold() for text in _distinct(table, c)} for c in items}
         marks = {c for c in items if texts[c] <= {"0", "1", *_MARKS}}
-        odd = [c for c in items if c not in marks] if 2 * len(marks) > len(items) else []
+        odd = [c for c in items if c not in marks]
+        odd = odd if sum(not texts[c] <= {"0"} for c in marks) > len(odd) else []
         odd = [c for c in odd if "0" not in texts[c] and not table.blank(c).any()]
         if odd := [c for c in items if heading(table.header[c]) in TOTALS] or odd:
             raise _choose(table, name, [c for c in items if c not in odd], odd[0])
@@ -273,6 +274,8 @@ def _refuse_amounts_as_names(table: Table, name: int, others: list[int]) -> None
     names = [row[name] for row in head]
     if not title or _names_sets(title) or len(others) < 2 or not all(map(_is_amount, names)):
         return
+    if len(others) == 2 and any(_names_amounts(table.titles[c]) for c in others):
+        return  # a set, an item and its amount
     if all(map(str.isdecimal, names)) and max(ids := list(map(int, names))) > 1:
         only_marks = all(row[c] in ("", "0", "1") for row in head for c in others)
         if only_marks or max(ids) > 100 or 2 * np.sum(np.diff(ids) == 1) >= len(ids) - 1:

@@ -310,6 +310,8 @@ def test_a_long_set_below_short_ones_is_read_whole():
         ("blend,base,top / a,1-butanol,78-70-6", {"a": ["1-butanol", "78-70-6"]}),
         ("dish,item1,item2,item3 / soup,leek,.,. / toast,salt,.,.", SOUP),
         ("dish,item1,item2,item3 / soup,leek,na,na / toast,salt,na,na", SOUP),
+        ("key,part,grams / 1,3,35 / 1,1,72", {"1": {"3": 35, "1": 72}}),
+        ("dish,leek,salt,egg / soup,0.5,0,0", {"soup": {"leek": 0.5}}),
         ("odor,rose,musk / 7410,1,0 / 326,0,1", {"7410": ["rose"], "326": ["musk"]}),
     ],
 )
