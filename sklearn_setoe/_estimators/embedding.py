@@ -33,7 +33,9 @@ class SetOrdinalEmbedding(BaseSetEmbedding):
 
         sum(loss) + alpha * (1 + spread_weight**2) * ||embedding_||**2
 
-    Read more in :doc:`/model`.
+    With a learned variance, whose parameters are ``theta``, the penalty is instead
+    ``alpha * (||embedding_||**2 + ||theta||**2)``. Read more in :doc:`/model`, and in
+    :doc:`/features` for how item features and learned weights change the penalty.
 
     Parameters
     ----------
@@ -54,7 +56,8 @@ class SetOrdinalEmbedding(BaseSetEmbedding):
         answer, so that a careless one cannot pull its items far. "auto" is 0.15 for the
         logistic loss and otherwise 0. The hinge takes none.
     alpha : "auto" or float, default="auto"
-        L2 penalty on the item vectors. "auto" chooses it on held-out questions.
+        L2 penalty on the item vectors, and on the parameters of a learned variance.
+        "auto" chooses it on held-out questions.
     variance : {"empirical", "network", "item"}, default="empirical"
         Where ``sigma`` comes from: the members' standard deviation; a network of
         ``mu``; or a learned ``sigma`` for each item, pooled like the vectors.
@@ -92,10 +95,13 @@ class SetOrdinalEmbedding(BaseSetEmbedding):
         Where to fit. "auto" is CUDA when there is one. The fitted model is NumPy
         and predicts on the CPU.
     max_iter : int, default=1000
-        Most iterations of the final run, on all answers. For mini-batches, epochs.
+        Most iterations of any one run of the solver; for mini-batches, epochs. It
+        caps the final run, and also the short runs that start the fit and try
+        settings, so a low value can change what "auto" chooses.
     tol : float, default=1e-4
         The final run stops when ``f[k - 5] - f[k] <= 5 * tol * f[k]`` for the
         objective ``f``. Mini-batches compare its best values, ten epochs apart.
+        A larger value stops further from the minimum. The short runs ignore it.
     n_init : int, default=1
         Number of starts. The one with the lowest objective is kept.
     n_jobs : int or None, default=None
