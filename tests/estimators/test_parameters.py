@@ -6,7 +6,8 @@ import torch
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.exceptions import ConvergenceWarning
 
-from sklearn_setoe import CentroidBaseline, Comparisons, SetOrdinalEmbedding, _fitting
+from sklearn_setoe import CentroidBaseline, Comparisons, SetOrdinalEmbedding
+from sklearn_setoe._fit import stages
 from sklearn_setoe.datasets import make_set_triplets
 
 
@@ -125,8 +126,8 @@ def test_tol(toy):
 
 def test_n_init_keeps_the_best_start_in_any_number_of_processes(toy, monkeypatch):
     asked = []
-    parallel = _fitting.Parallel
-    monkeypatch.setattr(_fitting, "Parallel", lambda n, **k: asked.append(n) or parallel(n, **k))
+    parallel = stages.Parallel
+    monkeypatch.setattr(stages, "Parallel", lambda n, **k: asked.append(n) or parallel(n, **k))
     few = toy.comparisons[:100]
     one, many, spread = (
         fit(few, alpha=0.01, n_init=n_init, n_jobs=n_jobs).loss_curve_[-1]
