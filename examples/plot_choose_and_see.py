@@ -25,7 +25,7 @@ print(search.best_params_)
 
 # %%
 # The held-out error stops falling at the true dimension, and levels off with more
-# questions. The noise ceiling is a cautious estimate, so a model can pass it a little.
+# questions. The noise ceiling is the error that people's disagreement leaves to any model.
 fig, (left, right) = plt.subplots(1, 2, figsize=(9, 3.8), sharey=True, layout="constrained")
 plotting.error_by_dim(search.best_estimator_, data, [1, 2, 3, 4, 6], ax=left)
 plotting.error_by_answers(search.best_estimator_, data, ax=right)

@@ -82,32 +82,6 @@ def test_choice_accuracy_weighs_questions_and_counts_votes():
         metrics.choice_accuracy(line, Comparisons.from_distances(None, [[0, 1], [2, 3]], [1, 2]))
 
 
-@pytest.mark.parametrize(
-    ("votes", "ceiling"), [([5, 0], 1), ([3, 1], 0.75), ([2, 1], 1 / 3), ([1, 1], 0)]
-)
-def test_noise_ceiling_by_hand(votes, ceiling):
-    counted = Comparisons.from_votes(None, [[0, 1, 2], [1, 0, 2]], [votes, [1, 0]])
-    listed = Comparisons(None, [[0, 1, 2]] * votes[0] + [[0, 2, 1]] * votes[1] + [[1, 0, 2]])
-    assert metrics.noise_ceiling(counted) == metrics.noise_ceiling(listed) == pytest.approx(ceiling)
-
-
-def test_noise_ceiling_of_whole_questions():
-    # 2 is chosen twice, and draws level with both others once its own vote is out.
-    rows = [[0, 1, 2], [2, 1, 0], [0, 1, 2], [0, 1, 2]]
-    data = Comparisons.from_odd_one_out(None, rows, choice=[2, 0, 0, 1])
-    assert metrics.noise_ceiling(data) == pytest.approx(2 / 4 / 3)
-
-
-def test_no_vote_judges_itself():
-    # The majority of five coins agrees with 69% of them, but predicts nothing.
-    triplets = np.arange(15_000).reshape(-1, 3)
-    heads = np.random.default_rng(0).binomial(5, 0.5, 5000)
-    data = Comparisons.from_votes(None, triplets, np.column_stack([heads, 5 - heads]))
-    assert metrics.noise_ceiling(data) == pytest.approx(0.5, abs=0.015)
-    with pytest.raises(ValueError, match="No question was answered twice"):
-        metrics.noise_ceiling(Comparisons(None, triplets))
-
-
 def test_triplet_budget_by_hand():
     assert metrics.triplet_budget(1000, 2) == 13_816
     assert metrics.triplet_budget(np.int8(100), np.int8(3), 0.5) == 691

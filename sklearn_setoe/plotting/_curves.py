@@ -8,10 +8,10 @@ from typing import Any
 
 from sklearn.model_selection import LearningCurveDisplay, ValidationCurveDisplay
 
-from .._data.comparisons import Comparisons, check_comparisons, from_stored, sets_of, stored_rows
-from .._data.storage import Choices
+from .._data.comparisons import Comparisons, check_comparisons
+from .._data.responses import whole_responses
 from .._estimators.cv import DIMS, without_fold_warnings
-from ..metrics import noise_ceiling
+from ..metrics._ceiling import estimate_ceiling
 from ..model_selection import QuestionKFold
 
 
@@ -26,7 +26,8 @@ def error_by_dim(
     """Plot the training and held-out error against ``dim``.
 
     If questions were repeated, a line shows the error that people's disagreement leaves:
-    1 - :func:`~sklearn_setoe.metrics.noise_ceiling` of the single triplets.
+    1 - :func:`~sklearn_setoe.metrics.noise_ceiling` of the single triplets. It is left out
+    if the repeats are too few to trust it.
 
     Parameters
     ----------
@@ -107,12 +108,15 @@ def _curve(kind: Any, estimator: Any, data: Comparisons, cv: Any, options: dict[
     options = {"scoring": _error, "score_name": "Triplet error", "error_score": "raise"} | options
     with without_fold_warnings():
         display = kind.from_estimator(estimator, data, None, cv=splitter, **options)
-    if isinstance(rows := stored_rows(data), Choices) and options["scoring"] is _error:
-        singly = Choices(rows.triplets, rows.labels, rows.weights, None)
-        try:
-            ceiling = noise_ceiling(from_stored(sets_of(data), singly))
-        except ValueError:  # no question was repeated
-            return display
+    if options["scoring"] is _error and (ceiling := _trusted_ceiling(data)) is not None:
         display.ax_.axhline(1 - ceiling, color="0.4", linestyle=":", label="Noise ceiling")
         display.ax_.legend()
     return display
+
+
+def _trusted_ceiling(data: Comparisons) -> float | None:
+    try:
+        value, doubt = estimate_ceiling(data, whole_responses(data, singly=True))
+    except ValueError:  # rated pairs, or no repeats that can be counted
+        return None
+    return value if doubt is None else None

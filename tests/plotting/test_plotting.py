@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 from matplotlib.colors import to_rgba
 from numpy.testing import assert_allclose
+from sklearn.base import BaseEstimator
 
 from sklearn_setoe import Comparisons, SetOrdinalEmbedding
 from sklearn_setoe.metrics import align
@@ -117,13 +118,49 @@ def test_error_curves_and_their_ceiling(toy):
     est = SetOrdinalEmbedding(random_state=0)
     by_dim = error_by_dim(est, toy.comparisons, [1, 2], cv=2)
     assert by_dim.test_scores[0].min() > by_dim.test_scores[1].max()
-    votes = Comparisons.from_votes(
-        toy.sets, toy.triplets, np.where(toy.labels[:, None] > 0, [3, 1], [1, 3])
-    )
+    # With chances spread evenly from 1/2 to 1, the best answer is wrong a quarter of the time.
+    rng = np.random.default_rng(0)
+    right = rng.binomial(4, rng.uniform(0.5, 1, len(toy.labels)))
+    for_j = np.where(toy.labels > 0, right, 4 - right)
+    votes = Comparisons.from_votes(toy.sets, toy.triplets, np.column_stack([for_j, 4 - for_j]))
     by_answers = error_by_answers(est, votes, [50, 900], cv=2)
     assert by_answers.test_scores[0].min() > by_answers.test_scores[1].max()
     (ceiling,) = (line for line in by_answers.ax_.lines if line.get_label() == "Noise ceiling")
-    assert ceiling.get_ydata()[0] == pytest.approx(0.25, abs=0.005)
+    assert ceiling.get_ydata()[0] == pytest.approx(0.25, abs=0.02)
+
+
+class Guess(BaseEstimator):
+    def __init__(self, dim=1):
+        self.dim = dim
+
+    def fit(self, comparisons, y=None):
+        return self
+
+    def score(self, comparisons):
+        return 0.5
+
+
+def drawn_ceilings(data):
+    lines = error_by_dim(Guess(), data, [1, 2], cv=2).ax_.lines
+    return [line.get_ydata()[0] for line in lines if line.get_label() == "Noise ceiling"]
+
+
+def test_the_drawn_ceiling_is_that_of_triplets_and_of_different_people():
+    # With chances even over the simplex, the likelier of two options has 3/4 of their votes.
+    rng = np.random.default_rng(0)
+    choice = rng.multinomial(1, rng.dirichlet([1, 1, 1], 1000).repeat(3, axis=0)).argmax(axis=1)
+    rows, people = np.arange(3000).reshape(-1, 3).repeat(3, axis=0), [0, 1, 2] * 1000
+    data = Comparisons.from_odd_one_out(None, rows, choice=choice, metadata={"participant": people})
+    assert drawn_ceilings(data) == [pytest.approx(0.25, abs=0.02)]
+    assert drawn_ceilings(data + data[:2000]) == pytest.approx(drawn_ceilings(data))
+
+
+def test_no_ceiling_is_drawn_from_a_few_repeats_or_from_copies():
+    triplets = np.arange(300).reshape(-1, 3)
+    once = Comparisons(None, triplets)
+    assert drawn_ceilings(once + once[:3]) == []
+    assert drawn_ceilings(once + once) == []
+    assert drawn_ceilings(Comparisons(None, triplets, weights=[1, 2] * 50)) == []
 
 
 def test_align_undoes_a_similarity_by_name(fitted):

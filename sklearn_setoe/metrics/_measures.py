@@ -10,27 +10,16 @@ from scipy.linalg import orthogonal_procrustes
 from scipy.spatial import procrustes
 from sklearn.base import BaseEstimator
 
-from ._backend.distances import distances_between
-from ._backend.inference import table_gaps
-from ._data.answers import Answers
-from ._data.arguments import integer_in, non_negative
-from ._data.arrays import Array, renumber
-from ._data.comparisons import Comparisons, answers_of, for_one_call, sets_of
-from ._data.keys import first_of_each, scramble
-from ._data.membership import singletons
-from ._data.responses import whole_responses
-from ._estimators.methods import fitted_record
-from ._estimators.points import frame_index, paired, points_of_sets, read_points, rows_of
-
-__all__ = [
-    "align",
-    "choice_accuracy",
-    "noise_ceiling",
-    "procrustes_distance",
-    "triplet_budget",
-    "triplet_error",
-    "wasserstein_distance",
-]
+from .._backend.distances import distances_between
+from .._backend.inference import table_gaps
+from .._data.answers import Answers
+from .._data.arguments import integer_in, non_negative
+from .._data.arrays import Array, renumber
+from .._data.comparisons import Comparisons, answers_of, for_one_call, sets_of
+from .._data.membership import singletons
+from .._data.responses import whole_responses
+from .._estimators.methods import fitted_record
+from .._estimators.points import frame_index, paired, points_of_sets, read_points, rows_of
 
 
 def triplet_error(
@@ -113,56 +102,10 @@ def choice_accuracy(estimator: Any, comparisons: Comparisons, y: None = None) ->
     >>> choice_accuracy([[0], [1], [5]], data)
     0.5
     """
-    answers, weights, _, _ = whole_responses(comparisons)
+    answers, weights, *_ = whole_responses(comparisons)
     gaps = _gaps(estimator, comparisons, answers.rows)
     n_wrong = np.bincount(np.asarray(answers.question), gaps <= 0)
     return float(np.average(n_wrong == 0, weights=weights))
-
-
-def noise_ceiling(comparisons: Comparisons) -> float:
-    """Estimate the best :func:`choice_accuracy` that people's disagreement allows.
-
-    Each response to a repeated question is predicted by the most common of the
-    *other* responses, with even ones sharing the credit, so no vote judges itself.
-    With few repeats those others are a noisy guide, so the estimate errs low, and a
-    model may pass it. Whole-number weights count as so many votes.
-
-    Parameters
-    ----------
-    comparisons : Comparisons
-        Answers, among which some questions were asked more than once.
-
-    Returns
-    -------
-    float
-        From 0 to 1, over the repeated questions alone.
-
-    Examples
-    --------
-    >>> from sklearn_setoe import Comparisons
-    >>> from sklearn_setoe.metrics import noise_ceiling
-    >>> noise_ceiling(Comparisons.from_votes(None, [[0, 1, 2]], [[3, 1]]))
-    0.75
-    """
-    _, weights, asked, said = whole_responses(comparisons)
-    votes = weights if (weights % 1 == 0).all() else np.ones(len(weights))
-    first, option = first_of_each(said + scramble(asked))
-    question = first_of_each(asked[first])[1]
-    count, weight = np.bincount(option, votes), np.bincount(option, weights)
-    repeated = np.bincount(question, count)[question] > 1
-    if not repeated.any():
-        raise ValueError("No question was answered twice, so no noise ceiling can be estimated.")
-
-    def highest(values: Array) -> Array:
-        top = np.zeros(question.max() + 1)
-        np.maximum.at(top, question, values)
-        return np.asarray(top[question])
-
-    # Only a lone leader can still lead, or draw level, without one of its votes.
-    leads = count == highest(count)
-    alone = leads & (np.bincount(question, leads)[question] == 1)
-    level = np.bincount(question, count == highest(count) - 1)[question]
-    return float(np.average((alone / (1 + level))[repeated], weights=weight[repeated]))
 
 
 def procrustes_distance(truth: Any, embedding: Any) -> float:

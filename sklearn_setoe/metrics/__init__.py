@@ -1,0 +1,21 @@
+"""Measures of an embedding, and of how many answers it needs."""
+
+from ._ceiling import noise_ceiling
+from ._measures import (
+    align,
+    choice_accuracy,
+    procrustes_distance,
+    triplet_budget,
+    triplet_error,
+    wasserstein_distance,
+)
+
+__all__ = [
+    "align",
+    "choice_accuracy",
+    "noise_ceiling",
+    "procrustes_distance",
+    "triplet_budget",
+    "triplet_error",
+    "wasserstein_distance",
+]
