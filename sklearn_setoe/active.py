@@ -16,17 +16,18 @@ from ._data.limits import MAX_PARAMETERS, check_size
 from ._data.references import SetLookup
 from ._data.triplets import read_triplets
 from ._estimators.methods import fitted_record
-from ._posterior.candidates import Pool
-from ._posterior.evidence import read_evidence
+from ._posterior.candidates import CandidatePool
+from ._posterior.fitted import posterior_of
 from ._posterior.laplace import Posterior
 
 __all__ = ["select_triplets"]
 
 MAX_QUESTIONS = 100_000
-_DRAWS, _EXACT_UP_TO = 128, 256
-_GROUP = 100  # questions that are picked from one shortlist
-_DRAWN, _SHORTLISTED = 200, 8  # candidates for each question
-_MOST_REFRESHES = 5
+# The covariance factor is exact up to this many parameters, and past that made of random draws.
+_EXACT_UP_TO, _DRAWS = 256, 128
+_BATCH_SIZE = 100  # questions that are picked from one shortlist
+_DRAWN_PER_QUESTION, _SHORTLISTED_PER_QUESTION = 200, 8
+_MAX_FACTORISATIONS = 5  # of the precision; in between, the factor gets rank-one updates
 
 
 def select_triplets(
@@ -76,21 +77,23 @@ def select_triplets(
     _check_size(estimator, comparisons)
     if candidates is not None:
         candidates = read_triplets(candidates, SetLookup(sets_of(comparisons)), labelled=True)
-    evidence = read_evidence(fitted_record(estimator), comparisons, rng)
-    posterior, membership = evidence.posterior, evidence.membership
+    fitted = posterior_of(fitted_record(estimator), comparisons, rng)
+    posterior, membership = fitted.posterior, fitted.membership
     n_sets, width = posterior.set_vectors.shape
-    pool = Pool(set_keys(membership), np.diff(membership.indptr) > 0, candidates, int(n), rng)
-    untouched = pool.untouched(evidence.times_asked > 0)
+    pool = CandidatePool(
+        set_keys(membership), np.diff(membership.indptr) > 0, candidates, int(n), rng
+    )
+    unasked = pool.unasked(fitted.times_asked > 0)
 
-    groups = [len(range(n)[span]) for span in slices(n, _GROUP)]
+    batch_sizes = [len(range(n)[span]) for span in slices(n, _BATCH_SIZE)]
     chosen = []
-    for i, size in enumerate(groups):
-        if i % -(-len(groups) // _MOST_REFRESHES) == 0:
-            factor = evidence.moves(_DRAWS, rng, exact_up_to=_EXACT_UP_TO)
+    for i, size in enumerate(batch_sizes):
+        if i % -(-len(batch_sizes) // _MAX_FACTORISATIONS) == 0:
+            factor = fitted.covariance_factor(_DRAWS, rng, exact_up_to=_EXACT_UP_TO)
             factor = factor.reshape(-1, factor.shape[2])
-            moves = (posterior.jacobian @ factor).astype(np.float32).reshape(n_sets, width, -1)
-        drawn = pool.draw(max(size, 20) * _DRAWN, untouched)
-        rows, information = _pick(posterior, moves, drawn, size, pool, untouched)
+            set_factor = (posterior.jacobian @ factor).astype(np.float32).reshape(n_sets, width, -1)
+        drawn = pool.draw(max(size, 20) * _DRAWN_PER_QUESTION, unasked)
+        rows, information = _pick(posterior, set_factor, drawn, size, pool, unasked)
         posterior.add(Answers(rows), information)
         chosen.append(rows)
     return np.concatenate(chosen).astype(np.int64)
@@ -107,59 +110,77 @@ def _check_size(estimator: Any, comparisons: Comparisons) -> None:
     check_size(n_rows * model.structure.dim, 4 * MAX_PARAMETERS // _DRAWS, what, advice)
 
 
-def _gain(posterior: Posterior, logits: Array, variances: Array) -> Array:
-    """An answer cuts any variance by about this times its squared covariance with the logit."""
+def _variance_reduction(posterior: Posterior, logits: Array, variances: Array) -> Array:
+    """Return ``r``: an answer lowers the variance of any ``x`` by ``r * cov(x, logit)**2``.
+
+    The probit approximation averages over the logit's own uncertainty, ``variances``.
+    """
     damping = 1 + np.pi / 8 * variances
     return np.asarray(posterior.information(logits / np.sqrt(damping)) / damping)
 
 
 def _pick(
-    posterior: Posterior, moves: Array, drawn: Array, size: int, pool: Pool, untouched: Array
+    posterior: Posterior,
+    set_factor: Array,
+    drawn: Array,
+    size: int,
+    pool: CandidatePool,
+    unasked: Array,
 ) -> tuple[Array, Array]:
-    """Pick ``size`` of the ``drawn`` questions; update ``moves`` and ``untouched`` for them."""
-    (near, to_j), (far, to_k) = (posterior.pairs(drawn[:, 0], drawn[:, c]) for c in (1, 2))
-    logits, slopes = far - near, np.stack([to_k - to_j, to_j, -to_k], axis=1)
+    """Greedily pick ``size`` of the ``drawn`` triplets; return them and their information.
 
-    # A shortlist, as if the sets moved independently and alike in all directions.
-    each = np.einsum("nws,nws->n", moves, moves) / moves.shape[1]
-    parts = np.einsum("ntw,ntw->nt", slopes, slopes) * each[drawn]
-    gain = _gain(posterior, logits, parts.sum(axis=1)) * (parts * each[drawn]).sum(axis=1)
+    ``set_factor``, of shape (n_sets, width, n), is a factor of the set vectors' covariance. It and
+    ``unasked`` are updated in place, as if the picks had been answered.
+    """
+    (near, grad_j), (far, grad_k) = (
+        posterior.pair_distances(drawn[:, 0], drawn[:, c]) for c in (1, 2)
+    )
+    logits, gradients = far - near, np.stack([grad_k - grad_j, grad_j, -grad_k], axis=1)
+
+    # Shortlist by a cheap score, which treats the sets as independent and isotropic.
+    set_variance = np.einsum("nws,nws->n", set_factor, set_factor) / set_factor.shape[1]
+    logit_variances = np.einsum("ntw,ntw->nt", gradients, gradients) * set_variance[drawn]
+    gain = _variance_reduction(posterior, logits, logit_variances.sum(axis=1)) * (
+        logit_variances * set_variance[drawn]
+    ).sum(axis=1)
     order = np.argsort(-gain)
-    short = order[: size * _SHORTLISTED * 2]
-    short = short[pool.first_fresh(drawn[short])][: size * _SHORTLISTED]
-    if len(short) < size:
-        short = order[pool.first_fresh(drawn[order])]
-    if untouched.any():  # the best question about each
-        order = order[pool.first_fresh(drawn[order])]
+    shortlist = order[: size * _SHORTLISTED_PER_QUESTION * 2]
+    shortlist = shortlist[pool.first_unchosen(drawn[shortlist])][: size * _SHORTLISTED_PER_QUESTION]
+    if len(shortlist) < size:
+        shortlist = order[pool.first_unchosen(drawn[order])]
+    if unasked.any():  # also shortlist the best triplet about each set that has no answer
+        order = order[pool.first_unchosen(drawn[order])]
         sets, place = np.unique(drawn[order], return_index=True)
-        best = order[np.sort(place[untouched[sets]]) // 3][: size * _SHORTLISTED]
-        short = np.concatenate([best, short])
-        short = short[pool.first_fresh(drawn[short])]
-    rows, logits = drawn[short], logits[short]
-    # How each logit moves in each column of the factor.
-    effects = np.einsum("ntw,ntws->ns", slopes[short].astype(np.float32), moves[rows])
+        best = order[np.sort(place[unasked[sets]]) // 3][: size * _SHORTLISTED_PER_QUESTION]
+        shortlist = np.concatenate([best, shortlist])
+        shortlist = shortlist[pool.first_unchosen(drawn[shortlist])]
+    rows, logits = drawn[shortlist], logits[shortlist]
+    # A factor of the covariance of the shortlisted triplets' logits.
+    logit_factor = np.einsum(
+        "ntw,ntws->ns", gradients[shortlist].astype(np.float32), set_factor[rows]
+    )
 
-    flat = moves.reshape(-1, moves.shape[2])
-    shrink = np.eye(flat.shape[1], dtype=np.float32)
-    left, picks, informations = np.ones(len(rows), dtype=bool), [], []
-    metric = flat.T @ flat
+    flat = set_factor.reshape(-1, set_factor.shape[2])
+    transform = np.eye(flat.shape[1], dtype=np.float32)
+    available, picks, informations = np.ones(len(rows), dtype=bool), [], []
+    gram = flat.T @ flat
     for _ in range(size):
-        variances = np.einsum("ns,ns->n", effects, effects) + 1e-12
-        rate = _gain(posterior, logits, variances)
-        gain = rate * np.einsum("ns,ns->n", effects @ metric, effects)
-        due = left & untouched[rows].any(axis=1)
-        best = int(np.where(due if due.any() else left, gain, -1.0).argmax())
+        variances = np.einsum("ns,ns->n", logit_factor, logit_factor) + 1e-12
+        rate = _variance_reduction(posterior, logits, variances)
+        gain = rate * np.einsum("ns,ns->n", logit_factor @ gram, logit_factor)
+        urgent = available & unasked[rows].any(axis=1)
+        best = int(np.where(urgent if urgent.any() else available, gain, -1.0).argmax())
         picks.append(best)
-        kept = 1 - rate[best] * variances[best]
-        informations.append(rate[best] / kept)
-        left[best] = untouched[rows[best]] = False
-        # Shrink the factor along this logit, as its answer will.
-        along = effects[best] / np.float32(np.sqrt(variances[best]))
-        cut = np.float32(1 - kept**0.5) * along
-        effects -= np.outer(effects @ along, cut)
-        shrink -= np.outer(shrink @ along, cut)
-        metric -= np.outer(metric @ along, cut)
-        metric -= np.outer(cut, along @ metric)
-    flat[:] = flat @ shrink
-    pool.take(rows[picks])
+        variance_ratio = 1 - rate[best] * variances[best]
+        informations.append(rate[best] / variance_ratio)
+        available[best] = unasked[rows[best]] = False
+        # A rank-one update shrinks this logit's variance as its answer is expected to.
+        direction = logit_factor[best] / np.float32(np.sqrt(variances[best]))
+        step = np.float32(1 - variance_ratio**0.5) * direction
+        logit_factor -= np.outer(logit_factor @ direction, step)
+        transform -= np.outer(transform @ direction, step)
+        gram -= np.outer(gram @ direction, step)
+        gram -= np.outer(step, direction @ gram)
+    flat[:] = flat @ transform
+    pool.mark_chosen(rows[picks])
     return rows[picks], np.array(informations)

@@ -19,7 +19,9 @@ from ._data.storage import Ratings
 __all__ = ["QuestionKFold", "SetKFold"]
 
 
-class _UnitKFold(BaseCrossValidator):
+class _KeyedKFold(BaseCrossValidator):
+    """K folds, in which rows with equal hash keys stay together."""
+
     def __init__(self, n_splits: int = 5, *, random_state: Any = 0) -> None:
         integer_in(2).check("n_splits", n_splits)
         self.n_splits = n_splits
@@ -29,8 +31,8 @@ class _UnitKFold(BaseCrossValidator):
         """Return ``n_splits``. The arguments are ignored."""
         return self.n_splits
 
-    def _deal(self, keys: Array, units: str) -> Array:
-        """Deal the distinct ``keys`` out to the folds at random; return each one's fold."""
+    def _assign_folds(self, keys: Array, units: str) -> Array:
+        """Return a random fold for each of ``keys``. Equal keys get the same fold."""
         first, code = first_of_each(keys)
         if len(first) < self.n_splits:
             raise ValueError(
@@ -40,12 +42,12 @@ class _UnitKFold(BaseCrossValidator):
         return np.asarray(order[code] % self.n_splits)
 
 
-class QuestionKFold(_UnitKFold):
+class QuestionKFold(_KeyedKFold):
     """Hold out whole questions with their repeats, as the penalty search does.
 
     Questions that show the same sets stay together, whatever their order or answer, and
     so do repeated ratings of a pair. Among triplets without question ids, a run of rows
-    with one anchor counts as a question. See :doc:`/pitfalls`.
+    with one anchor counts as a question. See :doc:`/cross_validation`.
 
     Parameters
     ----------
@@ -68,24 +70,25 @@ class QuestionKFold(_UnitKFold):
     ) -> Iterator[tuple[Array, Array]]:
         """Yield the positions in ``X``, a ``Comparisons``, to train and to test on."""
         check_comparisons(X)
-        stored, of_sets = stored_rows(X), set_keys(sets_of(X).matrix)
+        stored, set_hashes = stored_rows(X), set_keys(sets_of(X).matrix)
         if isinstance(stored, Ratings):
-            keys = scramble(of_sets[stored.pairs].sum(axis=1))
+            keys = scramble(set_hashes[stored.pairs].sum(axis=1))
         else:
             keys = np.empty(len(X), dtype=np.uint64)
-            of_rows = question_keys(of_sets, Answers(stored.triplets, None, stored.row))
-            keys[stored.per_triplet(np.arange(len(X)))] = of_rows
-        fold = self._deal(keys, "questions")
+            triplet_keys = question_keys(set_hashes, Answers(stored.triplets, None, stored.row))
+            keys[stored.per_triplet(np.arange(len(X)))] = triplet_keys
+        fold = self._assign_folds(keys, "questions")
         for k in range(self.n_splits):
             yield np.flatnonzero(fold != k), np.flatnonzero(fold == k)
 
 
-class SetKFold(_UnitKFold):
+class SetKFold(_KeyedKFold):
     """Hold out whole sets, to measure how well new sets are placed.
 
     Each fold trains on the questions that show none of its sets, and tests on all the
     others. Sets with the same members count as one. With five folds, half of the triplets
-    are left to train on, but few grids: pass those as bare triplets. See :doc:`/pitfalls`.
+    are left to train on. A grid shows so many sets that few grids are: pass those as bare
+    triplets. See :doc:`/cross_validation`.
 
     Parameters
     ----------
@@ -115,7 +118,7 @@ class SetKFold(_UnitKFold):
             shown, row = stored.shown, stored.question_of_shown
         asked = np.flatnonzero(np.bincount(shown.ravel()))
         fold = np.full(len(keys), -1)
-        fold[asked] = self._deal(keys[asked], "sets")
+        fold[asked] = self._assign_folds(keys[asked], "sets")
         for k in range(self.n_splits):
             test = np.bincount(row, (fold == k)[shown].any(axis=1), n_rows) > 0
             if test.all():

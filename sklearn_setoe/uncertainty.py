@@ -1,4 +1,4 @@
-"""How well the answers fix each item."""
+"""The uncertainty of the item vectors."""
 
 from __future__ import annotations
 
@@ -11,20 +11,20 @@ from ._data.arrays import Array
 from ._data.comparisons import Comparisons
 from ._data.limits import MAX_PARAMETERS, check_size
 from ._estimators.methods import fitted_record
-from ._posterior.evidence import read_evidence
+from ._posterior.fitted import posterior_of
 
 __all__ = ["item_covariances"]
 
-_DRAWS = 256
+_DRAWS = 256  # of a large model, whose covariance is sampled
 
 
 def item_covariances(estimator: Any, comparisons: Comparisons, *, random_state: Any = 0) -> Array:
     """Estimate how far each item's vector would move if the study were run again.
 
     This is uncertainty about one item, and shrinks with more answers. It is not a set's
-    spread, which says how far its members lie apart, and stays. Moves of all items that no
-    answer could reveal are taken out: a change of scale, a shift (but not under sum
-    pooling), and a rotation while the spread plays no part. See :doc:`/asking`.
+    spread, which says how far its members lie apart, and stays. Joint movements that change no
+    answer are left out: a change of scale, a shift (but not under sum
+    pooling), and a rotation while the spread plays no part. See :doc:`/uncertainty`.
 
     Parameters
     ----------
@@ -53,6 +53,8 @@ def item_covariances(estimator: Any, comparisons: Comparisons, *, random_state: 
     n_items, dim = fitted_record(estimator).model.embedding.shape
     numbers = n_items * dim * max(dim, _DRAWS)
     check_size(numbers, 4 * MAX_PARAMETERS, "numbers for the covariances", "Lower dim.")
-    evidence = read_evidence(fitted_record(estimator), comparisons)
-    moves = evidence.moves(_DRAWS, local_generator(random_state), exact_up_to=n_items * dim)
-    return np.asarray(moves @ moves.transpose(0, 2, 1), dtype=np.float64)
+    posterior = posterior_of(fitted_record(estimator), comparisons)
+    factor = posterior.covariance_factor(
+        _DRAWS, local_generator(random_state), exact_up_to=n_items * dim
+    )
+    return np.asarray(factor @ factor.transpose(0, 2, 1), dtype=np.float64)

@@ -30,7 +30,7 @@ class Answers:
         What was observed, and so must be held out whole: questions, the sets'
         targets, or the pairs' ratings.
     swapped : ndarray of shape (n_answers,), dtype=bool, or None
-        Rows that hold the farther pair first. This lets ``rows`` be the caller's own.
+        Rows that hold the farther pair first. This avoids a copy of the caller's array.
     """
 
     rows: Array
@@ -47,7 +47,7 @@ class Answers:
         return self.take(np.flatnonzero(mask))
 
     def counted(self) -> Answers:
-        """Drop the rows that weigh 0, and refuse to go on with none."""
+        """Drop the rows of weight 0. Raise if none is left."""
         kept = self if self.weights is None or self.weights.all() else self.select(self.weights > 0)
         if len(kept) == 0:
             raise ValueError("No answer is left: there are none, or all are ties or weigh 0.")
@@ -73,17 +73,17 @@ class Answers:
         return replace(self, rows=flipped(self.rows, self.swapped), swapped=None)
 
     def agreement(self, gaps: Array) -> Array:
-        """Turn ``D_IK - D_IJ`` of each row, in place, to be positive where the answer agrees."""
+        """Flip the sign of ``D_IK - D_IJ`` in swapped rows, in place: positive then means right."""
         if self.swapped is not None:
             gaps *= 1 - 2 * self.swapped.view(np.int8)
         return gaps
 
     def error(self, gaps: Array) -> float:
-        """Return the weighted share of answers that ``gaps``, which it turns, do not agree with."""
+        """Return the weighted share of answers that ``gaps`` gets wrong. Overwrites ``gaps``."""
         return float(np.average(self.agreement(gaps) <= 0, weights=self.weights))
 
     def times_asked(self, n_sets: int, where: Array | None = None) -> Array:
-        """Sum for each set the weights of its places in the rows that ``where`` marks."""
+        """Return the weighted count of each set in the rows, or those in the mask ``where``."""
         total = np.zeros(n_sets)
         for span in slices(len(self), max(ROWS_AT_ONCE, n_sets)):
             part = self.take(span) if where is None else self.take(span).select(where[span])
@@ -92,7 +92,7 @@ class Answers:
         return total
 
     def redundancy(self, where: Array | None = None) -> float:
-        """Say how far the rows that ``where`` marks overstate the evidence.
+        """Return the number of rows in the mask ``where`` over their effective sample size.
 
         A rating can be compared with every other, but says no more than about
         ``COMPARISONS_PER_RATING`` independent answers would.
@@ -104,11 +104,11 @@ class Answers:
         return max(1.0, len(rating) / n_ratings / COMPARISONS_PER_RATING)
 
     def touch_an_item(self, membership: csr_array, where: Array | None = None) -> bool:
-        """Whether any set in the rows that ``where`` marks has a member."""
-        filled = np.diff(membership.indptr) > 0
-        if filled.all():
+        """Whether any set in the rows in the mask ``where`` has a member."""
+        nonempty = np.diff(membership.indptr) > 0
+        if nonempty.all():
             return len(self) > 0 and (where is None or bool(where.any()))
-        return bool(self.times_asked(len(filled), where)[filled].any())
+        return bool(self.times_asked(len(nonempty), where)[nonempty].any())
 
     def compact(self, n_sets: int) -> tuple[Array, Answers]:
         """Return the sets that are asked about, and answers that index those."""
@@ -122,6 +122,6 @@ def pair_columns(rows: Any) -> list[int]:
 
 
 def flipped(rows: Array, where: Array) -> Array:
-    """Exchange the two pairs of the rows that ``where`` marks."""
+    """Exchange the two pairs of the rows in the mask ``where``."""
     other_way = [0, 2, 1] if rows.shape[1] == 3 else [2, 3, 0, 1]
     return np.where(where[:, None], rows[:, other_way], rows) if where.any() else rows

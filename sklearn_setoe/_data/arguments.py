@@ -12,7 +12,7 @@ from sklearn.utils import check_random_state
 
 
 class Rule(NamedTuple):
-    """A parameter's named values, and a test and description of its other ones."""
+    """What a parameter accepts: any of ``options``, or a value that passes ``accepts``."""
 
     options: tuple[str | None, ...] = ()
     accepts: Callable[[Any], bool] = lambda value: False
@@ -48,7 +48,7 @@ def non_negative(*options: str | None) -> Rule:
 
 
 def local_generator(random_state: Any) -> np.random.Generator:
-    """Derive a generator. None draws fresh entropy, not on NumPy's global state."""
+    """Derive a generator. None seeds it from the system, not from NumPy's global state."""
     if random_state is None or isinstance(random_state, np.random.Generator):
         return np.random.default_rng(random_state)
     if not isinstance(random_state, np.random.RandomState):

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 Array = NDArray[Any]
 
-ROWS_AT_ONCE = 2**20  # of a pass over all answers, which must not copy them
+ROWS_AT_ONCE = 2**20  # passes over the answers work in chunks, so as not to copy them all
 
 
 def slices(length: int, size: int = ROWS_AT_ONCE) -> Iterator[slice]:

@@ -67,7 +67,7 @@ def check_weights(values: Array, argument: str) -> None:
 
 
 def count_rows(values: Any, what: str) -> int:
-    """Count rows without reading them, and refuse too many. What has no length has none."""
+    """Count rows without reading them, and refuse too many. An object with no length has 0."""
     shape: Any = getattr(values, "shape", None)
     if shape is None:
         shape = (len(values),) if isinstance(values, Sized) else ()

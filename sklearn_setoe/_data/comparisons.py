@@ -26,7 +26,7 @@ from .columns import (
 )
 from .keys import first_of_each, set_keys
 from .membership import Sets, check_entries, singletons
-from .merging import for_users, merge_columns, merge_rows, merge_sets
+from .merging import as_input, merge_columns, merge_rows, merge_sets
 from .references import SetLookup
 from .sets import read_sets
 from .storage import Choices, Ratings
@@ -123,7 +123,7 @@ class Comparisons:
     def _new(
         cls, lookup: SetLookup, rows: Choices | Ratings, weights: Any = None, metadata: Any = None
     ) -> Self:
-        """Make one of checked rows. ``weights`` and ``metadata`` follow the questions."""
+        """Wrap validated rows. ``weights`` and ``metadata`` are by question."""
         if weights is not None:
             rows = rows.reweighted(read_weights(weights, "weights", rows.n_rows, "question"))
         new = cls.__new__(cls)
@@ -466,7 +466,7 @@ class Comparisons:
             name: merge_columns([part.metadata.get(name) for part in parts], lengths)
             for name in dict.fromkeys(name for part in parts for name in part.metadata)
         }
-        joined = cls._new(SetLookup(for_users(read), read), rows, None, metadata)
+        joined = cls._new(SetLookup(as_input(read), read), rows, None, metadata)
         ids = merge_columns([part._question_ids() for part in parts], lengths)
         if len(set(ids.tolist())) == len(ids):
             joined._ids = ids
@@ -547,7 +547,7 @@ class Comparisons:
             each = np.empty(len(self), dtype=values.dtype)
             each[stored.row] = values
             differs = each[stored.row] != values
-            # A missing value differs from itself, but not in print.
+            # NaN != NaN, so compare those values as strings.
             if (each[stored.row[differs]].astype(str) != values[differs].astype(str)).any():
                 raise ValueError(
                     f"metadata[{name!r}] differs between the triplets of one question. "
@@ -559,7 +559,7 @@ class Comparisons:
         return values
 
 
-# What the rest of the package may know of a Comparisons, beyond what users see.
+# The rest of the package reaches the private members of Comparisons only through these.
 
 
 def sets_of(data: Comparisons) -> Sets:
@@ -574,7 +574,7 @@ def stored_rows(data: Comparisons) -> Choices | Ratings:
 
 
 def answers_of(data: Comparisons, *, ties: bool, sample_weight: Any = None) -> Answers:
-    """Return the answers to fit, with ``ties``, or to score."""
+    """Return the answers: with ``ties`` for fitting, and without for scoring."""
     rows = data._rows
     if sample_weight is not None:
         rows = rows.reweighted(read_sample_weight(sample_weight, len(data), "question"))
@@ -604,7 +604,7 @@ def check_comparisons(comparisons: Any) -> None:
 
 
 def _positions(key: Any, length: int) -> Array:
-    """Return what ``np.arange(length)[key]`` holds, at a cost that follows the result."""
+    """Return what ``np.arange(length)[key]`` holds, without building the whole range."""
     if isinstance(key, slice):
         return np.arange(*key.indices(length))
     asked = np.asarray(key) if isinstance(key, list | int | np.integer | np.ndarray) else None

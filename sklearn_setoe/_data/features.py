@@ -27,14 +27,14 @@ class Features(NamedTuple):
 
 @dataclass(frozen=True)
 class ItemFeatures:
-    """Features as they were read. Having no length, they are never cut by a search."""
+    """Unscaled features. They have no ``__len__``, so cross-validation never slices them."""
 
     values: csr_array
     owners: Sets  # the item of each row, as a set of one
     columns: list[str] | None
 
     def check_cover(self, items: Items, membership: csr_array) -> None:
-        """Refuse to go on unless each member of a set has a row."""
+        """Raise unless each member of a set has a row of features."""
         members = in_use(membership.indices, items.count)
         missing = np.setdiff1d(members, items.membership(self.owners).indices, assume_unique=True)
         if len(missing):
@@ -115,11 +115,11 @@ class Scaler:
         mean = values.sum(axis=0) / n_rows
         span = (values.max(axis=0) - values.min(axis=0)).toarray().ravel()
         factor = np.divide(1.0, span, out=np.zeros(n_columns), where=span > 0)
-        filled = np.bincount(values.indices, minlength=n_columns)
+        n_nonzero = np.bincount(values.indices, minlength=n_columns)
         squares = np.square((values.data - mean[values.indices]) * factor[values.indices]).sum()
-        squares += ((n_rows - filled) * np.square(mean * factor)).sum()
+        squares += ((n_rows - n_nonzero) * np.square(mean * factor)).sum()
         factor /= np.sqrt(squares / n_rows) or 1.0
-        return cls(np.where(2 * filled > n_rows, mean, 0.0), factor, features.columns)
+        return cls(np.where(2 * n_nonzero > n_rows, mean, 0.0), factor, features.columns)
 
     def __call__(self, features: ItemFeatures, items: Items) -> Features:
         """Return the scaled features, with a row for each of ``items``."""

@@ -1,4 +1,4 @@
-"""Which items the answers tie to each other."""
+"""The connected components of the graph of items and answers."""
 
 from __future__ import annotations
 
@@ -15,9 +15,9 @@ class UnconnectedWarning(UserWarning):
 
 
 def part_sizes(membership: csr_array, rows: Array) -> list[int]:
-    """Count the items of each part that no answer ties to another, largest first.
+    """Count the items in each connected component, largest first.
 
-    An answer ties the two sets of each of its pairs, and a set ties its members.
+    Edges join the two sets of each pair in an answer, and each set to its members.
     """
     asked = in_use(rows, membership.shape[0])
     sets = membership[asked] if len(asked) < membership.shape[0] else membership
@@ -26,19 +26,19 @@ def part_sizes(membership: csr_array, rows: Array) -> list[int]:
     items, members = renumber(sets.indices, sets.shape[1])
     n_nodes = len(asked) + len(items)
 
-    def joined(part: Array, first: Array, second: Array) -> tuple[int, Array]:
-        edges = np.ones(len(first), dtype=bool), (part[first], part[second])
-        size = int(part.max()) + 1
+    def add_edges(component: Array, first: Array, second: Array) -> tuple[int, Array]:
+        edges = np.ones(len(first), dtype=bool), (component[first], component[second])
+        size = int(component.max()) + 1
         count, merged = connected_components(coo_array(edges, (size, size)), directed=False)
-        return count, merged[part]
+        return count, merged[component]
 
     owners = np.repeat(np.arange(len(asked)), np.diff(sets.indptr))
-    count, part = joined(np.arange(n_nodes), owners, members + len(asked))
-    # The first few answers usually tie everything, so take them in growing blocks.
+    count, component = add_edges(np.arange(n_nodes), owners, members + len(asked))
+    # The first few answers usually connect everything, so take them in growing blocks.
     start, size = 0, 4 * count
     while count > 1 and start < len(rows):
         ends = place[rows[start : start + size]][:, pair_columns(rows)].reshape(-1, 2)
-        count, part = joined(part, ends[:, 0], ends[:, 1])
+        count, component = add_edges(component, ends[:, 0], ends[:, 1])
         start, size = start + size, min(2 * size, max(size, 2**20))
-    sizes = np.bincount(part[len(asked) :])
+    sizes = np.bincount(component[len(asked) :])
     return sorted(sizes[sizes > 0].tolist(), reverse=True)

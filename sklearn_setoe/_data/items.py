@@ -29,8 +29,8 @@ def natural_key(name: str) -> tuple[str, str]:
 class Items:
     """``count`` items, which have ``names`` or else are their own row numbers.
 
-    A stored model may have integer items for the ``columns`` of a frame. Those find the
-    items as names do.
+    A saved model may have integer items that stand for the ``columns`` of a frame. Its items
+    are then looked up by column name.
     """
 
     count: int = 0
@@ -67,7 +67,7 @@ class Items:
         return Items(self.count + len(new), (*(self.names or ()), *new))
 
     def membership(self, sets: Sets) -> csr_array:
-        """Return the (n_sets, count) member weights, without foreign items."""
+        """Return the (n_sets, count) member weights, without items that are not listed here."""
         matrix = sets.matrix
         if not (sets.names or self.names) and matrix.shape[1] == self.count:
             return matrix
@@ -82,7 +82,7 @@ class Items:
         return matched
 
     def unknown(self, sets: Sets, known: Array) -> set[str | int]:
-        """Return the items of ``sets`` that are foreign or not ``known``."""
+        """Return the items of ``sets`` that are not listed here, or not in the mask ``known``."""
         rows = self._rows(sets)
         missing = (rows >= self.count) | ~known.take(rows, mode="clip")
         columns = np.unique(sets.matrix.indices[missing]).tolist()

@@ -1,4 +1,4 @@
-"""64-bit keys, by which equal sets, pairs and questions are found without sorting rows."""
+"""64-bit hashes ("keys") of sets, pairs and questions, to find duplicates without sorting rows."""
 
 from __future__ import annotations
 
@@ -10,19 +10,19 @@ from scipy.sparse import csr_array
 from .answers import Answers, pair_columns
 from .arrays import ROWS_AT_ONCE, Array, slices
 
-_ODD = np.uint64(0x9E3779B97F4A7C15)
+_HASH_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
 
 def scramble(keys: Array) -> Array:
-    """Hash keys, so that sums of hashes tell their terms apart. 0 stays 0."""
-    keys = (keys ^ (keys >> np.uint64(32))) * _ODD
-    return np.asarray((keys ^ (keys >> np.uint64(29))) * _ODD)
+    """Mix the bits of each key, so that a sum of keys hashes an unordered group. 0 stays 0."""
+    keys = (keys ^ (keys >> np.uint64(32))) * _HASH_MULTIPLIER
+    return np.asarray((keys ^ (keys >> np.uint64(29))) * _HASH_MULTIPLIER)
 
 
 def set_keys(membership: csr_array, item_keys: Array | None = None) -> Array:
     """Return a key for each set, which depends on its members and their weights alone."""
     if item_keys is None:
-        members = scramble(scramble(membership.indices.astype(np.uint64) + _ODD))
+        members = scramble(scramble(membership.indices.astype(np.uint64) + _HASH_MULTIPLIER))
     else:
         members = item_keys[membership.indices]
     weight_bits = membership.data.view(np.uint64) ^ np.array(1.0).view(np.uint64)
@@ -40,7 +40,7 @@ def pair_keys(keys: Array, rows: Array) -> tuple[Array, Array]:
 def shown_sets(
     rows: Array, question: Array, n_sets: int, rows_at_once: int = ROWS_AT_ONCE
 ) -> Iterator[csr_array]:
-    """Yield, for one run of questions after another, the distinct sets that each shows."""
+    """Yield, in chunks of questions, a (questions, sets) mask of the sets that each shows."""
     sizes = np.bincount(question)
     order = None if (question[1:] >= question[:-1]).all() else np.argsort(question, kind="stable")
     ends = np.concatenate([[0], np.cumsum(sizes)])
@@ -69,26 +69,26 @@ def first_of_each(keys: Array) -> tuple[Array, Array]:
     return first[order], np.argsort(order)[code]
 
 
-def question_keys(of_sets: Array, answers: Answers) -> Array:
-    """Give each answer a random key, which it shares with all of its unit.
+def question_keys(set_hashes: Array, answers: Answers) -> Array:
+    """Give each answer a key, so that answers with equal keys can be held out together.
 
-    A unit is all questions on the same sets, whatever their order or answer.
+    Questions that show the same sets share a key, whatever their order or answer.
     """
     question, rows = answers.question, answers.rows
     if question is None or np.bincount(question).max() == 1:
         question = _runs_of_one_anchor(rows[:, 0])
     if question is not None:
-        return np.asarray(shown_keys(of_sets, rows, question)[question])
+        return np.asarray(shown_keys(set_hashes, rows, question)[question])
     keys = np.empty(len(rows), dtype=np.uint64)
     for span in slices(len(rows), 2**16):
-        keys[span] = scramble(of_sets.take(rows[span].T).sum(axis=0))
+        keys[span] = scramble(set_hashes.take(rows[span].T).sum(axis=0))
     return keys
 
 
 def _runs_of_one_anchor(anchors: Array) -> Array | None:
-    """Number the runs, if they are questions that were written out as triplets.
+    """Number the runs of rows with one anchor, if they look like questions; else return None.
 
-    They are not if they are mostly single rows, as in random order, or if anchors
+    They do not if they are mostly single rows, as in random order, or if anchors
     do not come back, as in a file that is sorted by anchor.
     """
     starts = np.concatenate([[False], anchors[1:] != anchors[:-1]])

@@ -1,4 +1,4 @@
-"""The largest inputs that are taken. Each is checked before memory is set aside for it."""
+"""The largest inputs that are accepted. Each is checked before memory is allocated."""
 
 from __future__ import annotations
 

@@ -17,7 +17,7 @@ from sklearn.utils import check_array
 from .arrays import Array
 from .limits import AMOUNTS, MAX_ENTRIES, check_size
 
-# An integer item is a row of embedding_, so a stray id must not size the table.
+# An integer item is a row of embedding_, so a stray database id would allocate a huge table.
 _MAX_UNUSED_ITEMS = 2_000_000
 
 Layout = Literal["lists", "rows", "membership", "singletons"]
@@ -154,7 +154,7 @@ def from_names(
 
 
 def from_members(members: Any, sizes: Array, layout: Layout, amounts: Array | None = None) -> Sets:
-    """Build sets from all their members, laid end to end."""
+    """Build sets from all their members, concatenated."""
     if isinstance(members, np.ndarray) and members.dtype.kind not in "iuf":
         members = members.tolist()
     if isinstance(members, list) and check_member_types(members):
@@ -193,5 +193,5 @@ def _matrix(items: Array, sizes: Array, n_items: int, amounts: Array | None = No
 
 
 def of_one_size(totals: Array) -> bool:
-    """Whether sets with these summed weights have a sum that is the mean at another scale."""
+    """Whether all sets have the same total amount, so that sum pooling is a rescaled mean."""
     return bool(np.ptp(totals) <= 1e-5 * totals[0])

@@ -26,7 +26,7 @@ def merge_sets(tables: Sequence[Sets]) -> tuple[Sets, list[Array]]:
             "One Comparisons has strings as items and another integers. Write the items "
             "of all in the same way."
         )
-    # The slices of one study all hold its whole table, which is worked through once.
+    # The slices of one study all hold its whole table, which is processed only once.
     distinct, which = [tables[0]], []
     for table in tables:
         if not _same(table, distinct[-1]):
@@ -68,7 +68,7 @@ class _JoinedSets:
         self._row_of_name: dict[Any, int] = {}
 
     def add(self, keys: Array, names: Array | None) -> tuple[Array, Array]:
-        """Return the row of each of these sets, and the places of those that were new."""
+        """Return the row of each of these sets, and the positions of those that were new."""
         is_first, rows, new = not self.keys, [], []
         given = [None] * len(keys) if names is None else names.tolist()
         for place, (key, name) in enumerate(zip(keys.tolist(), given, strict=True)):
@@ -116,7 +116,7 @@ def _fill_names(names: list[Any], sets: Sets) -> Array:
     """Name each set that has no name by its members."""
     filled, taken = np.array(names, dtype=object), set(names)
     unnamed = np.flatnonzero([name is None for name in names])
-    for row, members in zip(unnamed, _spelled_out(sets.take(unnamed)), strict=True):
+    for row, members in zip(unnamed, _members_and_amounts(sets.take(unnamed)), strict=True):
         parts = [f"{amount:g} {item}" if amount != 1 else str(item) for item, amount in members]
         name = " + ".join(parts)
         filled[row] = name if name and name not in taken else f"{name} (row {row})".lstrip()
@@ -124,7 +124,7 @@ def _fill_names(names: list[Any], sets: Sets) -> Array:
     return filled
 
 
-def _spelled_out(sets: Sets) -> Iterator[Iterator[tuple[Any, float]]]:
+def _members_and_amounts(sets: Sets) -> Iterator[Iterator[tuple[Any, float]]]:
     """Yield the (item, amount) pairs of each set."""
     members = sets.matrix.indices
     if sets.names is not None:
@@ -134,13 +134,13 @@ def _spelled_out(sets: Sets) -> Iterator[Iterator[tuple[Any, float]]]:
         yield zip(items[start:stop], amounts[start:stop], strict=True)
 
 
-def for_users(sets: Sets) -> Any:
-    """Return ``sets`` in a form that reads back as the same."""
+def as_input(sets: Sets) -> Any:
+    """Convert ``sets`` to lists, dicts or a matrix that ``read_sets`` reads as the same sets."""
     if sets.layout != "lists":
         return None if sets.layout == "singletons" else sets.matrix.copy()
     if (sets.matrix.data != 1).any():
-        return list(map(dict, _spelled_out(sets)))
-    return [[item for item, _ in members] for members in _spelled_out(sets)]
+        return list(map(dict, _members_and_amounts(sets)))
+    return [[item for item, _ in members] for members in _members_and_amounts(sets)]
 
 
 def merge_rows(parts: Sequence[Choices | Ratings], row_of: list[Array]) -> Choices | Ratings:

@@ -18,7 +18,7 @@ MAX_TRIPLETS = 200_000_000
 
 
 def by_choice(rows: Any, choice: Any, lookup: SetLookup, *, odd: bool) -> Choices:
-    """Each two of the others are closer to each other, or to the chosen one."""
+    """Expand odd-one-out questions, or with ``odd=False`` most-central ones, into triplets."""
     given = as_array(rows, "rows", EXPECTED)
     if given.ndim != 2 or given.shape[1] < 3:
         raise ValueError(
@@ -52,9 +52,11 @@ def by_selection(anchors: Any, picked: Any, others: Any, lookup: SetLookup) -> C
     far, n_far = _read_lists(others, "not_picked", len(anchor), least=1)
     anchor, near, far = lookup.rows(anchors=anchor, picked=near, not_picked=far)
     row = np.repeat(np.arange(len(anchor)), n_near)
-    twice = "in both picked[{0}] and not_picked[{0}]. Pass as not_picked only those that were left"
+    if_twice = (
+        "in both picked[{0}] and not_picked[{0}]. Pass as not_picked only those that were left"
+    )
     return _combine(
-        anchor, row, near, far, (np.cumsum(n_far) - n_far)[row], n_far[row], twice, lookup
+        anchor, row, near, far, (np.cumsum(n_far) - n_far)[row], n_far[row], if_twice, lookup
     )
 
 
@@ -64,9 +66,9 @@ def by_ranking(anchors: Any, rankings: Any, lookup: SetLookup) -> Choices:
     ranked, sizes = _read_lists(rankings, "rankings", len(anchor), least=2, ordered=True)
     anchor, ranked = lookup.rows(anchors=anchor, rankings=ranked)
     row, after = np.repeat(np.arange(len(anchor)), sizes), np.arange(len(ranked)) + 1
-    twice = "twice in rankings[{0}]. Pass the sets in their order, not the rank of each"
+    if_twice = "twice in rankings[{0}]. Pass the sets in their order, not the rank of each"
     return _combine(
-        anchor, row, ranked, ranked, after, np.cumsum(sizes)[row] - after, twice, lookup
+        anchor, row, ranked, ranked, after, np.cumsum(sizes)[row] - after, if_twice, lookup
     )
 
 
@@ -105,17 +107,17 @@ def _combine(
     far: Array,
     starts: Array,
     sizes: Array,
-    twice: str,
+    if_twice: str,
     lookup: SetLookup,
 ) -> Choices:
-    """Pair each of ``near``, from question ``row``, with its span of ``far``."""
+    """Combine ``anchor[row[i]]``, ``near[i]`` and each of ``far[starts[i]:][:sizes[i]]``."""
     _check_count(int(sizes.sum()))
     which, places = spans(starts, sizes)
     triplets = np.column_stack([np.repeat(anchor[row], sizes), near[which], far[places]])
     if (same := triplets[:, 1] == triplets[:, 2]).any():
         first = same.argmax()
         name = lookup.name_of(triplets[first, 1])
-        raise ValueError(f"Set {name} is {twice.format(row[which[first]])}.")
+        raise ValueError(f"Set {name} is {if_twice.format(row[which[first]])}.")
     return _closer_first(triplets, row[which])
 
 
@@ -147,7 +149,7 @@ def _read_lists(
     least: int,
     ordered: bool = False,
 ) -> tuple[Array, Array]:
-    """Return the sets of all questions end to end, and how many each has."""
+    """Return the sets of all questions, concatenated, and how many each has."""
     count_rows(lists, f"rows in the argument {argument}")
     if hasattr(lists, "columns"):
         lists = np.asarray(lists)

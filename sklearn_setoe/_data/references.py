@@ -19,14 +19,14 @@ EXPECTED = "row numbers or names of sets"
 
 
 class SetLookup:
-    """The sets of one call, which turns the references to them into row numbers.
+    """Resolves the names or numbers in a call's questions to row numbers of its sets.
 
     Attributes
     ----------
     given : collection of sets or None
         The sets as they were passed.
     sets : Sets or None
-        The same, read. If there were none and :meth:`rows` meets names, each name
+        The same, parsed. If there were none and :meth:`rows` meets names, each name
         becomes a set of one item, in both attributes.
     """
 

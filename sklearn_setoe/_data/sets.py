@@ -139,7 +139,7 @@ def _as_list(members: Any) -> Any:
 
 
 def _amounts(sets: Any) -> Array:
-    """Return the amounts of all members end to end. An item in a plain list has 1."""
+    """Return the amounts of all members, concatenated. An item in a plain list has 1."""
     amounts = list(chain.from_iterable(map(_amounts_of_one, sets)))
     for kind in set(map(type, amounts)):
         if not issubclass(kind, Number | np.bool_) or issubclass(kind, complex):

@@ -11,11 +11,11 @@ from .answers import COMPARISONS_PER_RATING, Answers, flipped
 from .arrays import Array
 
 # Comparisons among rated pairs: all of them up to this number, and past it a sample.
-_ALL_COMPARISONS = 250_000
+_MAX_EXHAUSTIVE = 250_000
 
 
 def spans(starts: Array, sizes: Array) -> tuple[Array, Array]:
-    """Return the span of each element of ``range(start, start + size)``, and its value."""
+    """Concatenate each ``range(start, start + size)``; return range numbers and values."""
     span = np.repeat(np.arange(len(sizes)), sizes)
     return span, np.arange(len(span)) + (starts - (np.cumsum(sizes) - sizes))[span]
 
@@ -75,16 +75,16 @@ class Choices:
         triplets = self.triplets.take(picked, axis=0)
         return Choices(triplets, self.labels[picked], _pick(self.weights, picked), row, self.unit)
 
-    def reweighted(self, by_row: Array) -> Choices:
+    def reweighted(self, row_weights: Array) -> Choices:
         own = 1.0 if self.weights is None else self.weights
-        return replace(self, weights=self.per_triplet(by_row) * own)
+        return replace(self, weights=self.per_triplet(row_weights) * own)
 
     def answers(self, *, ties: bool) -> Answers:
         """Orient the triplets. A tie counts both ways at half weight, or not at all."""
         swapped = self.labels < 0
         if self.labels.all():
-            marks = swapped if swapped.any() else None
-            return Answers(self.triplets, self.weights, self.row, self.unit, marks).counted()
+            mask = swapped if swapped.any() else None
+            return Answers(self.triplets, self.weights, self.row, self.unit, mask).counted()
         rows, tied = flipped(self.triplets, swapped), self.labels == 0
         # Which way a tie was written must not matter.
         rows = flipped(rows, tied & (rows[:, 1] > rows[:, -1]))
@@ -120,7 +120,7 @@ class Ratings:
     def choices(self) -> Choices:
         """Rows (closer pair, farther pair), which weigh the product of the two weights."""
         n = self.n_rows
-        wanted = max(_ALL_COMPARISONS, COMPARISONS_PER_RATING * n)
+        wanted = max(_MAX_EXHAUSTIVE, COMPARISONS_PER_RATING * n)
         if n * (n - 1) // 2 <= wanted:
             first, second = np.triu_indices(n, 1)
         else:
@@ -136,8 +136,8 @@ class Ratings:
     def take(self, rows: Array) -> Ratings:
         return Ratings(self.pairs[rows], self.distances[rows], _pick(self.weights, rows))
 
-    def reweighted(self, by_row: Array) -> Ratings:
-        return replace(self, weights=by_row * (1.0 if self.weights is None else self.weights))
+    def reweighted(self, row_weights: Array) -> Ratings:
+        return replace(self, weights=row_weights * (1.0 if self.weights is None else self.weights))
 
     def answers(self, *, ties: bool) -> Answers:
         return replace(self.choices.answers(ties=ties), unit="pair")

@@ -17,7 +17,7 @@ from .membership import Sets
 from .storage import Choices, Ratings
 
 SELDOM = 5
-_ROWS_IN_CACHE = 2**14  # work on so few at a time takes as long per row at any size
+_ROWS_IN_CACHE = 2**14  # chunks this small stay in the CPU cache, which keeps the time linear
 
 
 @dataclass(frozen=True, repr=False)
@@ -111,7 +111,7 @@ def summarise(sets: Sets, stored: Choices | Ratings, left_out: dict[str, int]) -
 
 def _repeats_and_contradictions(keys: Array, rows: Array, labels: Array) -> tuple[Array, int]:
     """Mark the rows that repeat a set, and count the comparisons that were answered both ways."""
-    repeating, said = np.empty(len(rows), dtype=bool), [np.empty(0, dtype=np.uint64)]
+    repeating, answer_keys = np.empty(len(rows), dtype=bool), [np.empty(0, dtype=np.uint64)]
     for span in slices(len(rows), _ROWS_IN_CACHE):
         part = flipped(rows[span], labels[span] < 0)
         near, far = pair_keys(keys, part)
@@ -119,7 +119,7 @@ def _repeats_and_contradictions(keys: Array, rows: Array, labels: Array) -> tupl
         repeating[span] = (i == j) | (k == m) | (near == far)
         # The last bit holds the answer, so a sort puts opposite answers side by side.
         answer = (near + far) << np.uint64(1) | (near < far)
-        said.append(answer[(labels[span] != 0) & (near != far)])
-    ordered = np.concatenate(said)
+        answer_keys.append(answer[(labels[span] != 0) & (near != far)])
+    ordered = np.concatenate(answer_keys)
     ordered.sort()
     return repeating, int(np.count_nonzero(ordered[1:] ^ ordered[:-1] == 1))

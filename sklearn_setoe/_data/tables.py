@@ -20,7 +20,7 @@ from sklearn.utils import check_array
 from .arrays import Array
 from .membership import Layout, Sets, check_entries, check_member_types, from_matrix, from_members
 
-_ALMOST_ALL = 0.8
+_MIN_BINARY_SHARE = 0.8
 # What spreadsheets hold for an item that is absent or present: a word, a sign or a percentage.
 _ABSENT = ("", "0", "n", "no", "f", "false", "na", "absent", "-", "✗", "✘")
 _MARK = re.compile(
@@ -30,7 +30,7 @@ _MARK = re.compile(
 
 @dataclass(frozen=True)
 class AsFitted:
-    """What an earlier fit settles about a table. By default there was none."""
+    """How ``fit`` read its sets, so that later tables are read alike. All None before a fit."""
 
     layout: Layout | None = None
     n_items: int | None = None
@@ -81,10 +81,10 @@ def read_frame(frame: Any, fitted: AsFitted) -> Sets:
     cells = values.data if issparse(values) else values
     missing = np.isnan(cells)
     known = cells[~missing]
-    settled = fitted.layout == "membership" or not set(map(str, labels)).isdisjoint(
+    known_from_fit = fitted.layout == "membership" or not set(map(str, labels)).isdisjoint(
         fitted.item_names or ()
     )
-    if not (settled or _zero_or_one(known).all() or (known != np.floor(known)).any()):
+    if not (known_from_fit or _zero_or_one(known).all() or (known != np.floor(known)).any()):
         if not named:
             return read_array(np.asarray(frame), fitted)
         raise _whole_numbers_error(frame, labels, padded=bool(missing.any()))
@@ -143,7 +143,7 @@ def check_rows_list_items(read: Sets, cells: Any) -> None:
 
 def _is_almost_binary(read: Sets, cells: Any) -> bool:
     repeats = read.names is None and len(read) > 1 and read.matrix.nnz < len(cells)
-    return repeats and bool(_zero_or_one(np.asarray(cells)).mean() >= _ALMOST_ALL)
+    return repeats and bool(_zero_or_one(np.asarray(cells)).mean() >= _MIN_BINARY_SHARE)
 
 
 def _read_rows(array: Array, fitted: AsFitted) -> Sets:

@@ -53,7 +53,7 @@ def read_targets(y: Any, n_sets: int, kind: str, fitted_kind: str | None = None)
     )
     if len(labelled) == 0:
         raise ValueError("y holds only None or NaN, so no set has a label.")
-    of_all, values, n_sets = np.full(n_sets, -1), values[labelled], len(labelled)
+    per_set, values, n_sets = np.full(n_sets, -1), values[labelled], len(labelled)
     text = values.dtype.kind in "US" or (
         values.dtype.kind == "O" and all(isinstance(value, str) for value in values)
     )
@@ -88,16 +88,16 @@ def read_targets(y: Any, n_sets: int, kind: str, fitted_kind: str | None = None)
             f"{n_classes} class(es). Pass at least three sets, whose targets differ."
         )
     if kind == "continuous":
-        of_all = of_all.astype(np.float64)
-        of_all[labelled] = values
-        return Targets(of_all, kind, labelled)
+        per_set = per_set.astype(np.float64)
+        per_set[labelled] = values
+        return Targets(per_set, kind, labelled)
     if n_classes == n_sets:
         raise ValueError(
             f"Each of the {n_sets} classes in y has one set, so no triplet can be "
             "drawn. If y holds values, pass them with target_type='continuous'."
         )
-    of_all[labelled] = classes
-    return Targets(of_all, kind, labelled)
+    per_set[labelled] = classes
+    return Targets(per_set, kind, labelled)
 
 
 def check_one_label_each(y: Any, n_sets: int, *, could_be_names: bool) -> None:
@@ -177,7 +177,8 @@ def _by_class(classes: Array, n_triplets: int, rng: np.random.Generator) -> Arra
     own = classes[order][anchor]
     closer = start[own] + (anchor - start[own] + rng.integers(1, size[own])) % size[own]
 
-    # The classes share a circle. Go round it from the end of the anchor's own share.
+    # Sample another class by inverse CDF. Starting after the anchor's class, and wrapping
+    # around, leaves that class out.
     share = np.round(100 * np.sqrt(size)).astype(np.int64)
     end = np.cumsum(share)
     spot = (end[own] + rng.integers(end[-1] - share[own])) % end[-1]

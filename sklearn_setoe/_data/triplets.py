@@ -10,8 +10,8 @@ from .arrays import Array
 from .columns import as_array, count_rows
 from .references import EXPECTED, SetLookup, is_text
 
-_FIRST_ROWS = 1000  # a test on these spares most input a pass over all rows
-_BY_CHANCE = 0.01
+_FIRST_ROWS = 1000  # checked first, which usually avoids a pass over all rows
+_SIGNIFICANCE = 0.01
 _ROLES = (["anchor", "closer", "farther"], ["head", "winner", "loser"])
 
 
@@ -95,7 +95,7 @@ def _repeats_an_option(rows: Array) -> bool:
 
 
 def _holds_codes(rows: Array, column: int) -> bool:
-    """Whether this column alone keeps to so few values that chance cannot explain it."""
+    """Whether only this column has so few distinct values that it must hold answer codes."""
     first, text = rows[:_FIRST_ROWS], is_text(rows[:1])
     others = np.delete(first, column, axis=1)
     if not text and first[:, column].min() < 0 <= others.min():
@@ -107,7 +107,7 @@ def _holds_codes(rows: Array, column: int) -> bool:
     sets = [set(values) for values in others.T.tolist()]
     return (
         min(map(len, sets)) > n_codes
-        and (n_codes / len(codes.union(*sets))) ** len(first) < _BY_CHANCE
+        and (n_codes / len(codes.union(*sets))) ** len(first) < _SIGNIFICANCE
         and len(set(rows[:, column].tolist())) <= 3
     )
 

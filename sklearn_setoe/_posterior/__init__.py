@@ -1,1 +1,1 @@
-"""How well the answers fix the items, for ``active`` and ``uncertainty``."""
+"""The posterior distribution of the item vectors, for ``active`` and ``uncertainty``."""

@@ -33,7 +33,7 @@ class Source:
     """The files of one data set at one commit of a public repository.
 
     ``files`` maps each path below ``url`` to its SHA-256, or to None for an archive
-    whose contents the caller checks. They are kept, by their last name, in the folder ``name``.
+    whose contents the caller checks. They are saved under their base names in the folder ``name``.
     """
 
     name: str
@@ -54,7 +54,11 @@ class Source:
         download_if_missing: bool,
         derived: tuple[Iterable[str], Callable[[Path], object]] | None = None,
     ) -> Path:
-        """Return the folder, filled. ``derived`` names other files, and what makes them."""
+        """Return the data set's folder, after downloading any missing files.
+
+        If the cache holds converted files, ``derived`` gives their names and the function that
+        downloads and converts them.
+        """
         folder = get_data_home(data_home) / self.name
         files, make = derived or (
             [PurePosixPath(path).name for path in self.files],

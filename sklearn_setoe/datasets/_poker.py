@@ -67,7 +67,7 @@ def _strength_of_five(cards: Array) -> Array:
     """Rate hands that are the columns of ``cards``, each in rising order."""
     ranks, suits = cards // 4, cards % 4
     counts = (ranks[:, None] == ranks).sum(axis=0, dtype=np.int8)
-    # The sum of the squared sizes of the groups of equal rank tells them apart.
+    # The sum of the squared sizes of the groups of equal rank identifies pairs, trips and so on.
     pattern = counts.sum(axis=0)
     flush = (suits == suits[0]).all(axis=0)
     wheel = (pattern == 5) & (ranks[3] == _FIVE) & (ranks[4] == _ACE)

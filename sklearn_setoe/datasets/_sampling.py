@@ -23,7 +23,7 @@ def draw_sizes(set_size: Any, n_sets: int, limit: float, rng: np.random.Generato
 
 
 def draw_members(n_items: int, sizes: Array, rng: np.random.Generator) -> Array:
-    """Return the members of random sets of these sizes, laid end to end."""
+    """Return the members of random sets of these sizes, concatenated."""
     # Floyd's sampling without replacement, for all sets at once.
     table = np.full((sizes.max(), len(sizes)), -1)
     for step in range(sizes.max()):
@@ -39,7 +39,7 @@ def as_lists(members: Array, sizes: Array) -> list[list[int]]:
 
 
 def member_moments(vectors: Array, sizes: Array) -> tuple[Array, Array]:
-    """Return each set's mean and variance, from members' vectors laid end to end."""
+    """Return each set's mean and variance, from members' vectors concatenated."""
     starts = np.cumsum(sizes) - sizes
     means = np.add.reduceat(vectors, starts) / sizes[:, None]
     squares = np.square(vectors - np.repeat(means, sizes, axis=0))
@@ -47,19 +47,21 @@ def member_moments(vectors: Array, sizes: Array) -> tuple[Array, Array]:
 
 
 def answer_triplets(
-    features: Array, n_triplets: int, noise: float, rng: np.random.Generator
+    set_vectors: Array, n_triplets: int, noise: float, rng: np.random.Generator
 ) -> tuple[Array, Array]:
-    """Draw triplets, and label them by the Euclidean distances of ``features``."""
-    triplets = random_triplets(rng.integers(len(features), size=n_triplets), len(features), rng)
-    anchors = features[triplets[:, 0]]
-    first, second = (np.linalg.norm(features[triplets[:, i]] - anchors, axis=1) for i in (1, 2))
+    """Draw triplets, and label them by the Euclidean distances of ``set_vectors``."""
+    triplets = random_triplets(
+        rng.integers(len(set_vectors), size=n_triplets), len(set_vectors), rng
+    )
+    anchors = set_vectors[triplets[:, 0]]
+    first, second = (np.linalg.norm(set_vectors[triplets[:, i]] - anchors, axis=1) for i in (1, 2))
     gaps = second - first + noise * rng.logistic(size=n_triplets)
     return triplets, np.sign(gaps.round(12)).astype(np.int8)
 
 
 def simulated(sets: Any, triplets: Array, labels: Array, **truth: Any) -> Bunch:
     """Bundle simulated answers with the truth behind them."""
-    # Past the check of labels: here 0 is a tie even if no label happens to be -1.
+    # Skip read_labels, which would refuse a 0 (a tie) if no label happens to be -1.
     choices = Choices(triplets.astype(np.int32), labels.copy(), None, None)
     data = from_stored(sets, choices)
     return Bunch(comparisons=data, sets=sets, triplets=triplets, labels=labels, **truth)

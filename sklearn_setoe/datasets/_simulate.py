@@ -76,10 +76,10 @@ def make_set_triplets(
     sizes = draw_sizes(set_size, n_sets, n_items, rng)
     members = np.arange(n_sets) % n_items if sizes.max() == 1 else draw_members(n_items, sizes, rng)
     means, variances = member_moments(embedding[members], sizes)
-    features = np.hstack([means, np.sqrt(variances)]) if oracle == "wasserstein" else means
+    set_vectors = np.hstack([means, np.sqrt(variances)]) if oracle == "wasserstein" else means
     return simulated(
         as_lists(members, sizes),
-        *answer_triplets(features, n_triplets, noise, rng),
+        *answer_triplets(set_vectors, n_triplets, noise, rng),
         embedding=embedding,
         means=means,
         variances=variances,
