@@ -34,7 +34,17 @@ sphinx_gallery_conf = {
 }
 html_theme = "pydata_sphinx_theme"
 html_title = project
-html_sidebars = {page: [] for page in ("index", "install", "benchmarks", "paper", "changelog")}
+html_sidebars = {
+    page: []
+    for page in (
+        "index",
+        "install",
+        "gallery/plot_a_first_study",
+        "glossary",
+        "benchmarks",
+        "changelog",
+    )
+}
 html_show_sourcelink = False
 html_theme_options = {
     "header_links_before_dropdown": 8,
