@@ -63,3 +63,9 @@ def grids(n_screens, noise=0.0, seed=0):
         order = np.take(shown, np.argsort(seen + noise * rng.normal(size=12)))
         rows += product([anchor], order[:4], order[4:])
     return np.array(rows), np.repeat(np.arange(n_screens), 32)
+
+
+def overconfidence(est, data):
+    """Return the mean confidence in the predicted answers, less their accuracy."""
+    p = est.predict_triplets_proba(data)
+    return np.mean(np.maximum(p, 1 - p) - ((p > 0.5) == (data.labels > 0)))

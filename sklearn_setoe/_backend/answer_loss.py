@@ -15,6 +15,7 @@ from .distances import PairDistances
 from .losses import LOSSES
 from .runtime import to_tensor
 from .sparse import SparseMatrix
+from .threads import in_parallel
 
 # Answers in a block. Distinct pairs are found block by block, because one table
 # for all of them outgrows the input, and a block's work stays in cache.
@@ -147,9 +148,14 @@ class AnswerLoss:
         # A pair (a, b) whose loss has the slope k by D**2 / 2 adds k * (x_a - x_b) to the
         # gradient at a. The column of ones sums k in the same product that sums k * x_b.
         padded = torch.constant_pad_nd(table, (0, 1), 1.0)
-        total, sums = self._pass(self._blocks[0], table, padded, structure)
-        for block in self._blocks[1:]:
-            value, more = self._pass(block, table, padded, structure)
+        if (width := table.shape[1]) not in self._distances:
+            most = max(block.n_pairs for block in self._blocks)
+            self._distances[width] = PairDistances(most, table, keep_ties=False)
+        passes = in_parallel(
+            lambda block: self._pass(block, table, padded, structure), self._blocks, table.device
+        )
+        total, sums = next(passes)
+        for value, more in passes:
             total, sums = total + value.double(), sums.add_(more)
         gradient = (table * sums[:, -1:]).sub_(sums[:, :-1]).mul_(self._unit / _PARTS)
         return total.float() if self._unit == 1 else total.float() * self._unit, gradient
@@ -158,10 +164,9 @@ class AnswerLoss:
         self, block: _Block, table: Tensor, padded: Tensor, structure: Structure
     ) -> tuple[Tensor, Tensor]:
         loss, pair_of, graph = LOSSES[structure.loss], block.pair_of.long(), block.graph()
-        if (width := table.shape[1]) not in self._distances:
-            most = max(block.n_pairs for block in self._blocks)
-            self._distances[width] = PairDistances(most, table, keep_ties=False)
-        energy, divisor = loss.energy(self._distances[width](table, graph.ends), structure.dim)
+        energy, divisor = loss.energy(
+            self._distances[table.shape[1]](table, graph.ends), structure.dim
+        )
         near, far = energy.expand(2, -1).gather(1, pair_of).unbind()
         gap = far.sub_(near)
         value, slope = loss.link(

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+
 import numpy as np
 import torch
 from scipy.sparse import csr_array
@@ -15,7 +17,7 @@ _NUMBERS_AT_ONCE = 2**26
 _CG_ITER, _CG_TOL = 300, 0.003
 
 
-@isolated("cpu")
+@isolated("cpu", math.inf)
 def dense_factor(precision: Array, n_draws: int | None, rng: np.random.Generator) -> Array:
     """Return the exact factor, or one of ``n_draws`` random draws."""
     noise = (
@@ -28,7 +30,7 @@ def dense_factor(precision: Array, n_draws: int | None, rng: np.random.Generator
     return np.asarray(torch.linalg.solve_triangular(lower.T, right, upper=True).numpy())
 
 
-@isolated("cpu")
+@isolated("cpu", math.inf)
 def sampled_factor(
     jacobian: csr_array,
     roots: list[tuple[csr_array, csr_array]],

@@ -78,7 +78,7 @@ def set_vectors(model: Model, membership: csr_array, *, spread: bool = True) -> 
     """Return each set's ``[mu, sigma]``, or ``mu`` if it has no ``spread`` or none is wanted."""
     structure = model.structure
     needs_all = spread or any(part.stage == Stage.TRANSFORM for part in structure.parts)
-    with isolated("cpu"):
+    with isolated("cpu", membership.nnz * structure.dim):
         pooling = Pooling(usable_part(membership, model.parameters.usable), np.float64, "cpu")
         params = _Tensors(model.parameters, pooling.items)
         state = _forward(
@@ -98,7 +98,7 @@ def table_gaps(table: Array, rows: Array, structure: Structure | None = None) ->
     If the loss of ``structure`` has a heavy tail, long distances shrink as they did in training.
     """
     gaps, loss = np.empty(len(rows)), LOSSES[structure.loss if structure else "logistic"]
-    with isolated("cpu"):
+    with isolated("cpu", 2 * len(rows) * table.shape[1]):
         points = to_tensor(table, np.float64, "cpu")
         distances = PairDistances(2 * len(rows), points, keep_ties=True)
         for block in slices(len(rows), _ROWS_AT_ONCE):

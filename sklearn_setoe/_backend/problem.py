@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager
 from dataclasses import replace
 from functools import cached_property
 
@@ -43,13 +44,13 @@ class Problem:
 
     def objective(self, model: Model) -> float:
         """Return the objective of ``model`` as it stands."""
-        with isolated(self._device):
+        with self._isolated(model):
             return float(self._all.objective(*self._prepared(model))[0])
 
     def solve(self, model: Model, solver: Solver, rng: np.random.Generator) -> Solution:
         """Minimise the objective of ``model``, starting from its parameters."""
         study, alpha = self.study, model.structure.alpha
-        with isolated(self._device):
+        with self._isolated(model):
             structure, declared, params = self._prepared(model)
             trained = {name: one for name, one in declared.items() if one.trained}
             free = {name: one for name, one in trained.items() if alpha or not one.only_in_size}
@@ -62,6 +63,7 @@ class Problem:
                     params,
                     curvatures,
                     solver,
+                    self._zoom_curvature(model) if "embedding" in free else None,
                 )
             else:
                 curve, converged = descend(
@@ -81,6 +83,10 @@ class Problem:
         if study.features is not None:
             model = placed_by_features(model, study.features)
         return Solution(model, curve, converged)
+
+    def _isolated(self, model: Model) -> AbstractContextManager[None]:
+        sets = self.study.sets
+        return isolated(self._device, max(sets.nnz, *sets.shape) * model.structure.dim)
 
     def _prepared(self, model: Model) -> tuple[Structure, dict[str, Parameter], dict[str, Tensor]]:
         """Return the structure for one run, its declarations, and copies of their values."""
@@ -109,6 +115,12 @@ class Problem:
             else study.times_asked.sum()
         )
         return np.asarray(tuning.CURVATURE * answers + 2 * penalty)
+
+    def _zoom_curvature(self, model: Model) -> float:
+        size = np.square(model.embedding[self.study.items]).sum()
+        return float(
+            tuning.ZOOM_CURVATURE * self.study.times_asked.sum() + 4 * model.structure.alpha * size
+        )
 
     def _minimise_size(
         self, structure: Structure, trained: dict[str, Parameter], params: dict[str, Tensor]
@@ -163,28 +175,39 @@ def _lbfgs(
     params: dict[str, Tensor],
     curvatures: dict[str, Array],
     solver: Solver,
+    zoom_curvature: float | None = None,
 ) -> tuple[list[float], bool]:
     """Replace the ``params`` that have ``curvatures`` by those that minimise ``objective``.
 
-    L-BFGS sees them as one vector, in units in which each has a curvature of about 1.
+    L-BFGS sees them as one vector, in units in which each has a curvature of about 1. With a
+    ``zoom_curvature``, its last entry is the logarithm of a factor on the first parameter. Item by
+    item, a map grows slowly, and a long one buckles as it does.
     """
-    origin = torch.cat([params[name].flatten() for name in curvatures])
+    first = params[next(iter(curvatures))]
+    origin = torch.cat([*(params[name].flatten() for name in curvatures), first.new_zeros(1)])
     steps = [np.broadcast_to(c**-0.5, params[name].shape).ravel() for name, c in curvatures.items()]
-    unit = to_tensor(np.concatenate(steps), np.float32, origin.device)
-    moved = torch.empty_like(origin)
-    parts = moved.split_with_sizes(list(map(len, steps)))
+    steps.append(np.array([zoom_curvature**-0.5 if zoom_curvature else 0.0]))
+    unit, moved = (
+        to_tensor(np.concatenate(steps), np.float32, origin.device),
+        torch.empty_like(origin),
+    )
+    *parts, zoom = moved.split_with_sizes(list(map(len, steps)))
     views = {name: part.view_as(params[name]) for name, part in zip(curvatures, parts, strict=True)}
     leaves = {name: view.detach().requires_grad_() for name, view in views.items()}
 
-    def evaluate(x: Tensor) -> tuple[Tensor, Tensor]:
+    def move(x: Tensor) -> None:
         torch.addcmul(origin, x, unit, out=moved)
+        parts[0].mul_(zoom.exp_())
+
+    def evaluate(x: Tensor) -> tuple[Tensor, Tensor]:
+        move(x)
         value, slopes = objective()
-        found = [gradient.flatten() for gradient in gradients(slopes, list(leaves.values()))]
-        return value, (torch.cat(found) if len(found) > 1 else found[0]) * unit
+        head, *rest = (gradient.flatten() for gradient in gradients(slopes, list(leaves.values())))
+        return value, torch.cat([head * zoom, *rest, head.dot(parts[0]).view(1)]).mul_(unit)
 
     params.update(leaves)
     with torch.inference_mode():  # in which each small operation costs less
         x, curve, converged = minimize(evaluate, torch.zeros_like(origin), solver)
-    torch.addcmul(origin, x, unit, out=moved)
+    move(x)
     params.update(views)
     return curve, converged

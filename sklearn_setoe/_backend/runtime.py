@@ -11,6 +11,7 @@ import torch
 from torch import Tensor
 
 from .._data.arrays import Array
+from .threads import threads_for
 
 
 def resolve_device(device: Any) -> str:
@@ -28,18 +29,22 @@ def resolve_device(device: Any) -> str:
 
 
 @contextmanager
-def isolated(device: str) -> Iterator[None]:
-    """Compute the same whatever grad, inference or autocast mode the caller is in."""
+def isolated(device: str, size: float = 0) -> Iterator[None]:
+    """Compute the same whatever grad, inference or autocast mode the caller is in.
+
+    ``size`` is the number of values in the largest operations, which decides on threads.
+    """
     try:
         with (
             torch.inference_mode(False),
             torch.no_grad(),
+            threads_for(size),
             torch.autocast(torch.device(device).type, enabled=False),
         ):
             yield
     except torch.OutOfMemoryError as error:
         raise MemoryError(
-            f"device={device!r} ran out of memory. A fit needs up to 70 bytes for each answer "
+            f"device={device!r} ran out of memory. A fit needs up to 80 bytes for each answer "
             "and 200 for each number of embedding_. Free the device, lower dim, or pass "
             "device='cpu', or solver='adam', which holds one batch of answers at a time."
         ) from error

@@ -69,6 +69,21 @@ class Study:
         self.redundancy = redundancy or answers.redundancy(where)
         self._exposures: dict[bool, Array] = {}
 
+    def sample(self, size: int) -> Answers:
+        """Return about ``size`` evenly spaced answers, closer pair first, as rows of ``sets``."""
+        span = slice(None, None, max(1, len(self.answers) // size))
+        answers = self.answers.take(span)
+        if self.where is not None and self.where[span].any():
+            answers = answers.select(self.where[span])
+        return answers.renumbered(self.place).in_order()
+
+    def members(self) -> csr_array:
+        """Return ``sets`` with a column for every item of the model."""
+        sets = self.sets
+        return csr_array(
+            (sets.data, self.items[sets.indices], sets.indptr), (sets.shape[0], self.n_items)
+        )
+
     def exposure(self, pooling: str) -> Array:
         """Sum for each item, over its answers, the square of its share in the set.
 
@@ -87,7 +102,12 @@ class Study:
         values = self.item_features
         return np.bincount(values.indices, np.square(values.data), values.shape[1])[:, None]
 
+    def set_variance(self, pooling: str) -> float:
+        """Return the variance of a set's ``mu``, if items lie at random with a variance of 1."""
+        return float(self.exposure(pooling).sum() / self.times_asked.sum())
+
     def start_deviation(self, structure: Structure) -> float:
         """Return the standard deviation of a coordinate in a random start."""
-        size = self.totals.mean() if structure.pooling == "sum" else 1.0
-        return float(tuning.START_SCALE / np.sqrt(structure.dim) / size)
+        return float(
+            tuning.START_SCALE / np.sqrt(structure.dim * self.set_variance(structure.pooling))
+        )

@@ -41,6 +41,12 @@ class Targets:
         return Answers(rows.astype(np.int32), unit="set")
 
 
+    def about(self, anchors: Array, rng: np.random.Generator) -> Array:
+        """Draw some thousands of rows for classes, whose anchors are among these sets."""
+        wanted = np.isin(self.labelled, anchors)
+        return np.asarray(self.labelled[_by_class(self.values[self.labelled], 3000, rng, wanted)])
+
+
 def read_targets(y: Any, n_sets: int, kind: str, fitted_kind: str | None = None) -> Targets:
     """Read ``y`` as classes or values. "auto" follows the fit, or else what ``y`` holds."""
     stated, kind = kind != "auto", fitted_kind or kind
@@ -164,27 +170,30 @@ def _check_minus_one(values: Array, kind: str) -> None:
         )
 
 
-def _by_class(classes: Array, n_triplets: int, rng: np.random.Generator) -> Array:
-    """The closer set shares the anchor's class; the farther one does not.
-
-    Its class is drawn by the square root of the classes' sizes. By their sizes, two
-    rare classes would hardly ever meet, and so would not be told apart.
-    """
+def _by_class(classes: Array, n_triplets: int, rng: np.random.Generator, anchors: Array | None = None) -> Array:
+    """The closer set shares the anchor's class; the farther one does not."""
     order = np.argsort(classes, kind="stable")
     size = np.bincount(classes)
     start = np.cumsum(size) - size
-    anchor = np.resize(np.flatnonzero(size[classes[order]] > 1), n_triplets)
+    possible = np.flatnonzero((size[classes[order]] > 1) & (anchors is None or anchors[order]))
+    anchor = np.resize(possible, n_triplets if len(possible) else 0)
     own = classes[order][anchor]
     closer = start[own] + (anchor - start[own] + rng.integers(1, size[own])) % size[own]
-
-    # Sample another class by inverse CDF. Starting after the anchor's class, and wrapping
-    # around, leaves that class out.
-    share = np.round(100 * np.sqrt(size)).astype(np.int64)
-    end = np.cumsum(share)
-    spot = (end[own] + rng.integers(end[-1] - share[own])) % end[-1]
-    other = np.searchsorted(end, spot, side="right")
+    other = other_classes(own, size, rng)
     farther = start[other] + rng.integers(size[other])
     return np.asarray(order[np.column_stack([anchor, closer, farther])])
+
+
+def other_classes(own: Array, sizes: Array, rng: np.random.Generator) -> Array:
+    """Draw another class for each of ``own``, by the square root of the classes' sizes.
+
+    By their sizes, two rare classes would hardly ever meet, and so would not be told apart.
+    """
+    # Sample by inverse CDF. Starting after the own class, and wrapping around, leaves it out.
+    share = np.round(100 * np.sqrt(sizes)).astype(np.int64)
+    end = np.cumsum(share)
+    spot = (end[own] + rng.integers(end[-1] - share[own])) % end[-1]
+    return np.asarray(np.searchsorted(end, spot, side="right"))
 
 
 def _by_value(values: Array, n_triplets: int, rng: np.random.Generator) -> Array:

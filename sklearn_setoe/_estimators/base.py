@@ -10,6 +10,7 @@ import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
 from .._backend.parts.priors import FeaturePrior
+from .._data.answers import Answers
 from .._data.arguments import local_generator
 from .._data.arrays import Array
 from .._data.comparisons import Comparisons, answers_of
@@ -24,12 +25,13 @@ from .._fit.progress import showing
 from .._fit.stages import fit_model
 from .fitted import Fitted
 from .methods import SetModel
-from .validation import read_settings
+from .validation import read_init, read_settings
 
 
 class BaseSetEmbedding(SetModel):
     """Base of the two estimators. A subclass declares parameters and nothing else."""
 
+    init: Any
     target_type: str
     warm_start: bool
     random_state: Any
@@ -43,6 +45,7 @@ class BaseSetEmbedding(SetModel):
         *,
         comparisons: Comparisons | None = None,
         item_features: Any = None,
+        init: Any = None,
     ) -> Self:
         """Learn a vector for each item.
 
@@ -68,6 +71,8 @@ class BaseSetEmbedding(SetModel):
             Numbers that describe each item: row ``i`` for the integer item ``i``, or
             keyed by item name. Items that are in no answer, or in no set, are placed by
             them. See :doc:`/features`.
+        init : array-like of shape (n_items, dim) or DataFrame, default=None
+            Item vectors to start from, in the place of the parameter ``init``.
 
         Returns
         -------
@@ -105,11 +110,11 @@ class BaseSetEmbedding(SetModel):
             features = scaler(given, items)
 
         rng = local_generator(self.random_state)
-        answers = said.draw(rng) if isinstance(said, Targets) else answers_of(said, ties=True)
+        answers = said if isinstance(said, Targets) else answers_of(said, ties=True)
         if membership.nnz:
             bounds = SUMMED_AMOUNTS if structure.pooling == "sum" else AMOUNTS
             check_scale(membership.data.max(), bounds, "amounts", "Divide all amounts by it.")
-        if answers.weights is not None:
+        if isinstance(answers, Answers) and answers.weights is not None:
             check_scale(
                 answers.weights.max(), WEIGHTS, "answers' weights", "Pass weights nearer to 1."
             )
@@ -122,8 +127,11 @@ class BaseSetEmbedding(SetModel):
                 rng,
                 progress,
                 previous=last.model if last else None,
+                init=None
+                if last
+                else read_init(self.init if init is None else init, items, structure),
             )
-        if len(parts := part_sizes(membership, answers.rows)) > 1:
+        if isinstance(answers, Answers) and len(parts := part_sizes(membership, answers.rows)) > 1:
             warnings.warn(
                 f"The answers fall into {len(parts)} parts that none of them connects, of "
                 f"{reprlib.repr(parts)} items. Where the parts lie relative to each other "
@@ -164,12 +172,13 @@ class BaseSetEmbedding(SetModel):
         *,
         comparisons: Comparisons | None = None,
         item_features: Any = None,
+        init: Any = None,
     ) -> Array:
         """Fit, then transform the sets in ``X``.
 
         Parameters
         ----------
-        X, y, labels, comparisons, item_features
+        X, y, labels, comparisons, item_features, init
             As in :meth:`fit`.
 
         Returns
@@ -178,5 +187,5 @@ class BaseSetEmbedding(SetModel):
             As from :meth:`transform`.
         """
         return self.fit(
-            X, y, labels, comparisons=comparisons, item_features=item_features
+            X, y, labels, comparisons=comparisons, item_features=item_features, init=init
         ).transform(X)

@@ -65,7 +65,8 @@ class SetOrdinalEmbeddingCV(SetModel):
     n_jobs : int or None, default=None
         Fits to run at once, through joblib.
     random_state : int, RandomState or None, default=None
-        Seed of the folds, and of ``estimator`` if that has none.
+        Seed of ``estimator`` if that has none. The folds depend on the data alone, so that the
+        seed does not decide the choice.
     verbose : int, default=0
         As in ``GridSearchCV``.
 
@@ -163,9 +164,9 @@ class SetOrdinalEmbeddingCV(SetModel):
             if groups is not None:
                 raise ValueError("groups needs a splitter that reads them: cv=GroupKFold().")
         if isinstance(said, Targets):
-            data, folds = _folds_of_targets(sets, said, cv, groups, rng, seed)
+            data, folds = _folds_of_targets(sets, said, cv, groups, rng)
         else:
-            splitter = QuestionKFold(int(cv), random_state=seed) if isinstance(cv, Integral) else cv
+            splitter = QuestionKFold(int(cv)) if isinstance(cv, Integral) else cv
             data, folds = said, list(check_cv(splitter).split(said, None, groups))
 
         search = GridSearchCV(
@@ -181,6 +182,14 @@ class SetOrdinalEmbeddingCV(SetModel):
         with without_fold_warnings():
             results = search.fit(data, item_features=item_features).cv_results_
         index = self._select(results, len(folds), base.get_params()["dim"])
+        dims = [params.get("dim", 0) for params in results["params"]]
+        if min(dims) < dims[index] == max(dims):
+            warnings.warn(
+                f"dim={dims[index]} was chosen, and is the largest in the grid. The answers may "
+                "hold more dimensions: add larger ones to param_grid.",
+                UserWarning,
+                stacklevel=2,
+            )
         best = base.set_params(**results["params"][index])
         best.fit(X, y, labels, comparisons=comparisons, item_features=item_features)
         return self._adopt(
@@ -212,7 +221,7 @@ class SetOrdinalEmbeddingCV(SetModel):
 
 
 def _folds_of_targets(
-    sets: Sets, targets: Targets, cv: Any, groups: Any, rng: np.random.Generator, seed: int
+    sets: Sets, targets: Targets, cv: Any, groups: Any, rng: np.random.Generator
 ) -> tuple[Comparisons, Folds]:
     """Draw triplets once. A fold trains on those among its sets, and tests the others' own."""
     rows = targets.draw(rng).rows
@@ -223,8 +232,8 @@ def _folds_of_targets(
         shares_an_item = matrix @ (np.bincount(matrix.indices, minlength=matrix.shape[1]) > 1)
         if np.count_nonzero(shares_an_item) < max(len(sets) / 2, 2 * int(cv)):
             # A held-out set could not be placed at all.
-            return data, list(QuestionKFold(int(cv), random_state=seed).split(data))
-        cv = KFold(cv, shuffle=True, random_state=seed)
+            return data, list(QuestionKFold(int(cv)).split(data))
+        cv = KFold(cv, shuffle=True, random_state=0)
     folds = [
         (
             np.flatnonzero(np.isin(rows, train).all(axis=1)),

@@ -102,6 +102,9 @@ class SetOrdinalEmbedding(BaseSetEmbedding):
         The final run stops when ``f[k - 5] - f[k] <= 5 * tol * f[k]`` for the
         objective ``f``. Mini-batches compare its best values, ten epochs apart.
         A larger value stops further from the minimum. The short runs ignore it.
+    init : array-like of shape (n_items, dim) or DataFrame, default=None
+        Item vectors to start from, at any scale: rows in the order of ``items_``, or a frame
+        that is indexed by item and may lack some. By default the fit finds its own start.
     n_init : int, default=1
         Number of starts. The one with the lowest objective is kept.
     n_jobs : int or None, default=None
@@ -111,7 +114,7 @@ class SetOrdinalEmbedding(BaseSetEmbedding):
         Go on from the last fit, with no search. Items are matched by name and new ones
         appended. What "auto" chose is kept, with the exceptions in :doc:`/model`.
     random_state : int, RandomState or None, default=None
-        Seed of the start, the held-out split and triplets drawn from targets.
+        Seed of the start, of mini-batches, and of triplets drawn from targets.
     verbose : int, default=0
         1 shows a progress bar with the stage and the loss. 2 also prints each trial of
         the search.
@@ -181,6 +184,7 @@ class SetOrdinalEmbedding(BaseSetEmbedding):
         device: Any = "auto",
         max_iter: int = 1000,
         tol: float = 1e-4,
+        init: Any = None,
         n_init: int = 1,
         n_jobs: int | None = None,
         warm_start: bool = False,
@@ -207,6 +211,7 @@ class SetOrdinalEmbedding(BaseSetEmbedding):
         self.device = device
         self.max_iter = max_iter
         self.tol = tol
+        self.init = init
         self.n_init = n_init
         self.n_jobs = n_jobs
         self.warm_start = warm_start
@@ -229,7 +234,7 @@ class CentroidBaseline(BaseSetEmbedding):
         How members' vectors give the set's vector.
     learn_weights, encoder, hidden_size, solver, learning_rate, batch_size
         As in :class:`SetOrdinalEmbedding`.
-    n_init, n_jobs, warm_start, random_state, verbose
+    init, n_init, n_jobs, warm_start, random_state, verbose
         As in :class:`SetOrdinalEmbedding`.
 
     Attributes
@@ -266,6 +271,7 @@ class CentroidBaseline(BaseSetEmbedding):
         device: Any = "auto",
         max_iter: int = 1000,
         tol: float = 1e-4,
+        init: Any = None,
         n_init: int = 1,
         n_jobs: int | None = None,
         warm_start: bool = False,
@@ -288,6 +294,7 @@ class CentroidBaseline(BaseSetEmbedding):
         self.device = device
         self.max_iter = max_iter
         self.tol = tol
+        self.init = init
         self.n_init = n_init
         self.n_jobs = n_jobs
         self.warm_start = warm_start

@@ -7,6 +7,7 @@ import warnings
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
 from scipy.sparse import csr_array
 
 from .._backend.inference import distance_gaps, placed_by_features
@@ -14,6 +15,7 @@ from .._backend.parts.spread import spread_weight
 from .._data.arrays import Array, renumber
 from .._data.features import Scaler, read_features
 from .._data.items import Items, UnknownItemWarning
+from .._data.keys import set_keys
 from .._data.membership import Layout, Sets
 from .._data.sets import read_sets
 from .._data.tables import AsFitted
@@ -42,6 +44,7 @@ class Fitted:
             "alpha_": model.structure.alpha,
             "spread_weight_": spread_weight(model),
             "pooling_": model.structure.pooling,
+            "has_network_": False,
             "n_iter_": len(self.curve),
             "loss_curve_": self.curve,
             "n_features_in_": self.width,
@@ -97,6 +100,15 @@ class Fitted:
         asked, rows = renumber(rows, len(sets))
         (membership,) = self.match(sets.take(asked))
         return distance_gaps(self.model, membership, rows)
+
+    def probabilities(self, sets: Sets, rows: Array) -> Array:
+        """Return the probability that the first pair of each row is called closer."""
+        gaps, n_new = self.gaps(sets, rows), np.zeros((), dtype=int)
+        if len(seen := self.model.history.set_keys):
+            keys = set_keys(self.items.membership(sets))
+            is_new = seen.take(np.searchsorted(seen, keys), mode="clip") != keys
+            n_new = np.count_nonzero(is_new[rows], axis=1) if is_new.any() else n_new
+        return self.model.calibration.probability(gaps, n_new)
 
     def frame(self) -> Any:
         import pandas as pd

@@ -48,11 +48,7 @@ def to_format_2(
         "structure": {name: old[name] for name in fields}
         | {"dim": stored["embedding"].shape[1], "parts": parts},
         "axes": {name: "feature" if name == "prior.w" else axis for name, axis in axes.items()},
-        "calibration": {
-            "temperature": old["temperature"],
-            "floor": old["floor"],
-            "n_answers": old["chosen_on"],
-            "tightness": old["chosen_tightness"],
-        },
+        "calibration": {"temperature": old["temperature"], "floor": old["floor"]},
+        "history": {"n_searched": old["chosen_on"], "tightness": old["chosen_tightness"]},
     }
     return header | new, stored | {f"parameters/{name}": v for name, v in arrays.items()}

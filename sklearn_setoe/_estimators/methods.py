@@ -133,7 +133,8 @@ class SetModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator)
         ndarray of shape (n_triplets,)
             +1 where J is closer to I than K is, and otherwise -1.
         """
-        return np.where(self._given(item_features)._asked_gaps(X, triplets) > 0, 1, -1)
+        est = self._given(item_features)
+        return np.where(est._fitted.gaps(*est._asked(X, triplets)) > 0, 1, -1)
 
     def predict_triplets_proba(
         self, X: Any, triplets: Any = None, *, item_features: Any = None
@@ -141,7 +142,8 @@ class SetModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator)
         """Estimate the probability that J is called closer in (I, J, K).
 
         It is a sigmoid of ``D_IK - D_IJ``, whose slope and floor are fitted on
-        the answers that :meth:`fit` held out; see :doc:`/model`.
+        the answers that :meth:`fit` held out. It is nearer to a half for sets that no training
+        answer showed. See :doc:`/model`.
 
         Parameters
         ----------
@@ -153,8 +155,8 @@ class SetModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator)
         ndarray of shape (n_triplets,)
             The probability of the label +1.
         """
-        gaps = self._given(item_features)._asked_gaps(X, triplets)
-        return self._fitted.model.calibration.probability(gaps)
+        est = self._given(item_features)
+        return est._fitted.probabilities(*est._asked(X, triplets))
 
     def triplet_error(
         self,
@@ -325,13 +327,13 @@ class SetModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator)
             )
         return sets
 
-    def _asked_gaps(self, X: Any, triplets: Any) -> Array:
+    def _asked(self, X: Any, triplets: Any) -> tuple[Sets, Array]:
         check_is_fitted(self)
         if triplets is not None:
             X = for_one_call(None if X is None else self._read(X), triplets)
         elif not isinstance(X, Comparisons):
             raise ValueError("triplets is None. Pass (sets, triplets) or a Comparisons.")
-        return self._fitted.gaps(sets_of(X), X.triplets)
+        return sets_of(X), X.triplets
 
 
 def fitted_model(estimator: Any) -> SetModel:

@@ -15,11 +15,13 @@ import numpy as np
 from .._backend.parts.encoders import CodeNetwork, ItemTable
 from .._backend.parts.item_weights import ItemWeights
 from .._backend.parts.priors import LinearPrior, NetworkPrior
+from .._backend.parts.residual import ResidualNetwork
 from .._backend.parts.spread import ItemSpread, MemberSpread, NetworkSpread
 from .._data.arrays import Array
 from .._data.features import Scaler
 from .._data.items import Items
 from .._model.calibration import Calibration
+from .._model.history import History
 from .._model.model import Model
 from .._model.parameters import Parameters
 from .._model.structure import Structure
@@ -41,6 +43,7 @@ _PARTS = {
         MemberSpread,
         NetworkSpread,
         ItemSpread,
+        ResidualNetwork,
     )
 }
 
@@ -51,7 +54,8 @@ def write_model(
     if cls.__name__ not in _CLASSES or not cls.__module__.startswith(FORMAT):
         raise TypeError(f"A {cls.__name__} cannot be saved: load would not know it.")
     model, scaler, parameters = fitted.model, fitted.scaler, fitted.model.parameters
-    params["device"] = str(params["device"])
+    history = model.history
+    params["device"], params["init"] = str(params["device"]), None
     if not isinstance(params["random_state"], int | np.integer):
         params["random_state"] = None
     parts = [(type(part).__name__, asdict(part)) for part in model.structure.parts]
@@ -64,6 +68,7 @@ def write_model(
         "structure": asdict(model.structure) | {"parts": parts},
         "axes": parameters.axes,
         "calibration": asdict(model.calibration),
+        "history": {"n_searched": history.n_searched, "tightness": history.tightness},
         "items": fitted.items.names,
         "layout": fitted.layout,
         "width": fitted.width,
@@ -77,6 +82,7 @@ def write_model(
         "placed": parameters.placed,
         "loss_curve": np.array(fitted.curve),
     }
+    arrays |= {"question_keys": history.question_keys, "set_keys": history.set_keys}
     if scaler:
         arrays |= {"feature_offset": scaler.offset, "feature_factor": scaler.factor}
     header["arrays"] = list(arrays)
@@ -141,7 +147,15 @@ def _rebuilt(header: dict[str, Any], arrays: dict[str, Array]) -> Fitted:
     values = {name: arrays[f"parameters/{name}"] for name in header["axes"]}
     parameters = Parameters(values, header["axes"], arrays["known"], arrays["placed"])
     structure = Structure(**header["structure"] | {"parts": parts})
-    model = Model(structure, parameters, Calibration(**header["calibration"]))
+    keys: dict[str, Any] = {
+        name: arrays[name] for name in ("question_keys", "set_keys") if name in arrays
+    }
+    model = Model(
+        structure,
+        parameters,
+        Calibration(**header["calibration"]),
+        History(**header["history"], **keys),
+    )
 
     names, columns, n_items = header["items"], header["columns"], len(parameters.known)
     per_item = [values[name] for name, axis in parameters.axes.items() if axis == "item"]

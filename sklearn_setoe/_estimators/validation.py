@@ -6,6 +6,7 @@ from numbers import Integral
 from typing import Any
 
 import numpy as np
+from sklearn.utils import check_array
 
 from .._backend.losses import LOSSES
 from .._backend.parts.base import Part
@@ -16,6 +17,8 @@ from .._backend.parts.spread import ItemSpread, MemberSpread, NetworkSpread
 from .._backend.runtime import resolve_device
 from .._backend.stochastic import UPDATES
 from .._data.arguments import Rule, integer_in, non_negative
+from .._data.arrays import Array
+from .._data.items import Items
 from .._data.limits import MAX_DIM, MAX_HIDDEN_SIZE
 from .._model.settings import Settings, Solver
 from .._model.structure import Structure
@@ -130,3 +133,32 @@ def _check_combinations(params: dict[str, Any], has_features: bool) -> None:
             f"lapse={params['lapse']} is a probability, and loss='hinge' has none. "
             "Leave lapse='auto'."
         )
+
+
+def read_init(init: Any, items: Items, structure: Structure) -> Array | None:
+    """Return a row for each item, which is NaN for an item that a frame lacks."""
+    if init is None:
+        return None
+    if structure.find(CodeNetwork):
+        raise ValueError("encoder='mlp' computes the item vectors, so it takes no init.")
+    values: Array = check_array(init, dtype=np.float64, input_name="init")
+    if values.shape[1] != structure.dim:
+        raise ValueError(f"init has {values.shape[1]} columns, but dim is {structure.dim}.")
+    if hasattr(init, "columns") and hasattr(init, "index"):
+        row_of = {str(label): row for row, label in enumerate(init.index)}
+        rows = np.array([row_of.get(str(item), -1) for item in items.to_array()])
+        if len(row_of) < len(values) or np.mean(rows >= 0) < 0.5:
+            raise ValueError(
+                "A frame as init is matched by its index, which must name at least half of the "
+                f"items, such as {items.to_array()[:3].tolist()}, once each. To match by position, "
+                "pass init.to_numpy()."
+            )
+        values = np.where(rows[:, None] >= 0, values[rows], np.nan)
+    elif len(values) != items.count:
+        raise ValueError(
+            f"init has {len(values)} rows, but there are {items.count} items. Pass a row for each, "
+            "in the order of items_, or a frame that is indexed by item."
+        )
+    if not np.nanstd(values, axis=0).any():
+        raise ValueError("init puts all items at one point. Pass init=None for a random start.")
+    return values

@@ -14,7 +14,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from .._data.answers import Answers
-from .._data.arrays import Array
+from .._data.arrays import Array, in_use
 from .._data.keys import pair_keys, question_keys, set_keys
 from .._model import tuning
 
@@ -29,13 +29,13 @@ class Split(NamedTuple):
     test_units: Array
 
 
-def hold_out(
-    membership: csr_array, answers: Answers, rng: np.random.Generator, *, several: bool
-) -> list[Split]:
+def hold_out(membership: csr_array, answers: Answers, *, several: bool) -> list[Split]:
     """Hold out whole sets, rated pairs or questions; nothing if there are too few.
 
-    With ``several``, a small study gets more than one split. They test on different units.
+    With ``several``, a small study gets more than one split. They test on different units. The
+    splits depend on the data alone, so that the seed does not decide what the search chooses.
     """
+    rng = np.random.default_rng(0)
     n = len(answers)
     share = min(
         max(tuning.HELD_OUT_SHARE, min(tuning.SMALL_STUDY_SHARE, tuning.ENOUGH_HELD_OUT / n)),
@@ -50,7 +50,7 @@ def hold_out(
     def usable(splits: Iterable[Split]) -> list[Split]:
         return [s for s in splits if len(s.test) and answers.touch_an_item(membership, s.train)]
 
-    if answers.unit == "set" and (splits := usable(_split_sets(membership, answers, rng))):
+    if answers.unit == "set" and (splits := usable(_split_sets(membership, answers, rng, several))):
         return splits
     item_keys = rng.integers(2**64, size=membership.shape[1], dtype=np.uint64)
     of_sets = set_keys(membership, item_keys)
@@ -72,13 +72,27 @@ def hold_out(
     return usable(starmap(split, pairwise(cuts)))
 
 
-def _split_sets(membership: csr_array, answers: Answers, rng: np.random.Generator) -> list[Split]:
+def _split_sets(
+    membership: csr_array, answers: Answers, rng: np.random.Generator, several: bool
+) -> list[Split]:
     """Hold out the answers about some sets, if their items occur in other sets."""
-    n_sets = membership.shape[0]
-    held = rng.permutation(n_sets) < max(
-        1, min(tuning.HELD_OUT_SHARE, tuning.MOST_HELD_OUT / len(answers)) * n_sets
+    n_sets, n = membership.shape[0], len(answers)
+    anchors = rng.permutation(in_use(answers.rows[:, 0], n_sets))
+    n_splits = int(np.clip(tuning.ANSWERS_IN_FOLDS_OF_SETS // n, 1, 5)) if several else 1
+    share = min(
+        tuning.SMALL_STUDY_SHARE if n_splits > 1 else tuning.HELD_OUT_SHARE,
+        tuning.MOST_HELD_OUT / n,
     )
-    train = np.asarray(~held[answers.rows].any(axis=1))
-    placed = membership @ (answers.times_asked(n_sets, train) @ membership) > 0
-    test = answers.select(held[answers.rows[:, 0]] & placed[answers.rows].all(axis=1))
-    return [Split(train, test, test.rows[:, 0])] if placed[held].mean() >= 0.5 else []
+    splits, n_placed, size = [], 0, max(1, int(share * len(anchors)))
+    for k in range(n_splits):
+        held = np.zeros(n_sets, dtype=bool)
+        held[anchors[k * size : (k + 1) * size]] = True
+        train = np.asarray(
+            ~(held[answers.rows[:, 0]] | held[answers.rows[:, 1]] | held[answers.rows[:, 2]])
+        )
+        placed = membership @ (answers.times_asked(n_sets, train) @ membership) > 0
+        test = answers.select(held[answers.rows[:, 0]])
+        test = test.select(placed[test.rows].all(axis=1))
+        splits.append(Split(train, test, test.rows[:, 0]))
+        n_placed += int(placed[held].sum())
+    return splits if n_placed >= n_splits * size / 2 else []

@@ -10,7 +10,7 @@ from scipy.special import expit
 from .._backend.inference import distance_gaps
 from .._data.answers import Answers
 from .._data.arrays import Array
-from .._model.calibration import with_guessing
+from .._model.calibration import Calibration, with_guessing
 from .._model.model import Model
 
 
@@ -33,7 +33,7 @@ class HeldOutScorer:
             np.logaddexp(0, -gaps / fit_temperature(gaps, self._weights)) * self._weights
         )
 
-    def calibrate(self, gaps: Array) -> tuple[float, float]:
+    def calibrate(self, gaps: Array) -> Calibration:
         return fit_temperature_and_floor(gaps, self._weights)
 
 
@@ -60,7 +60,7 @@ def fit_temperature(gaps: Array, weights: Array) -> float:
     return float(scale / max(slope, 1e-3))
 
 
-def fit_temperature_and_floor(gaps: Array, weights: Array) -> tuple[float, float]:
+def fit_temperature_and_floor(gaps: Array, weights: Array) -> Calibration:
     """Fit a ``Calibration``. People slip even where the answer is plain, which needs the floor."""
     temperature, target = fit_temperature(gaps, weights), _target(len(gaps))
     x, unit = gaps / temperature, 0.05  # a step in the floor that matters as much as one of 1
@@ -84,4 +84,4 @@ def fit_temperature_and_floor(gaps: Array, weights: Array) -> tuple[float, float
     log_slope, floor = minimize(
         loss, start, jac=True, method="L-BFGS-B", bounds=bounds, options=options
     ).x
-    return float(temperature / np.exp(log_slope)), float(floor * unit)
+    return Calibration(float(temperature / np.exp(log_slope)), float(floor * unit))

@@ -8,47 +8,78 @@ import numpy as np
 from joblib import Parallel, delayed
 from scipy.sparse import csr_array
 
+from .._backend.inference import distance_gaps
 from .._backend.parts.spread import MemberSpread
 from .._backend.problem import Problem
 from .._backend.study import Study
 from .._data.answers import Answers
+from .._data.arrays import Array
 from .._data.features import Features
+from .._data.keys import set_keys
+from .._data.targets import Targets
 from .._model import tuning
 from .._model.calibration import Calibration
+from .._model.history import History
 from .._model.model import Model, Solution
 from .._model.settings import Settings
 from .folds import can_fit_folds_together
 from .holdout import hold_out
+from .new_sets import may_be_less_sure, with_new_sets
 from .progress import Progress
-from .scoring import HeldOutScorer
+from .prototypes import with_prototypes, without_prototypes
+from .scoring import HeldOutScorer, fit_temperature_and_floor
 from .search import Choice, Search
-from .starts import Start, new_model
+from .starts import Start, likely_starts, new_model
 from .training import Trainer, learns_spread
-from .warm_start import resume, tightness
+from .warm_start import (
+    check_earlier_answers,
+    needs_new_search,
+    remembered_questions,
+    resume,
+    tightness,
+    under_new_settings,
+    would_lose_items,
+)
 
 
 def fit_model(
     membership: csr_array,
-    answers: Answers,
+    said: Answers | Targets,
     features: Features | None,
     settings: Settings,
     rng: np.random.Generator,
     progress: Progress,
     *,
-    previous: Model | None,
+    previous: Model | None = None,
+    init: Array | None = None,
 ) -> Solution:
-    """Fit all ``answers``, going on from the ``previous`` model if there is one."""
-    if not answers.touch_an_item(membership):
+    """Fit all that was ``said``, going on from the ``previous`` model if there is one."""
+    n_items, targets = membership.shape[1], None
+    if isinstance(said, Targets) and said.kind == "multiclass" and settings.solver.full_batch:
+        targets = said
+        membership, features, said = with_prototypes(membership, features, targets)
+    answers = said.draw(rng) if isinstance(said, Targets) else said
+    if not answers.touch_an_item(membership[:, :n_items] if targets else membership):
         raise ValueError("All the sets that are compared are empty. Pass their items.")
     study = Study(membership, answers, None, features)
-    fit = _Fit(membership, study, _suited_to(study, settings), progress)
-    if previous is not None and (solution := fit.warm_start(previous, settings, rng)):
-        return solution
-    choice = fit.search(rng)
-    solution = fit.on_all_answers(choice, rng)
-    solution = fit.with_further_starts(solution, choice, rng)
-    calibration = fit.calibration(solution.model, choice, rng)
-    return replace(solution, model=replace(solution.model, calibration=calibration))
+    fit = _Fit(membership, study, _suited_to(study, settings), progress, init, targets)
+
+    if previous is not None:
+        check_earlier_answers(previous, membership, study)
+        previous = under_new_settings(previous, settings, study)
+    if previous is not None and not needs_new_search(previous, study):
+        solution = fit.resumed(previous, rng)
+        model = solution.model
+    else:
+        choice = fit.search(rng)
+        if previous is None:
+            solution = fit.with_further_starts(fit.on_all_answers(choice, rng), choice, rng)
+        else:
+            solution = fit.resumed_as_chosen(previous, choice, rng)
+        calibration = fit.calibration(solution.model, choice, rng)
+        history = History(len(answers), tightness(solution.model))
+        model = replace(solution.model, calibration=calibration, history=history)
+    return replace(solution, model=without_prototypes(fit.remembering(model), n_items))
 
 
 def _suited_to(study: Study, settings: Settings) -> Settings:
@@ -66,6 +97,8 @@ class _Fit:
     study: Study
     settings: Settings
     progress: Progress
+    init: Array | None
+    classes: Targets | None  # if the answers are about their prototypes
 
     @property
     def _shown(self) -> Settings:
@@ -76,29 +109,49 @@ class _Fit:
 
     @property
     def _first_start(self) -> Start:
-        return Start(self.settings.structure, own_alpha="alpha" not in self.settings.auto)
+        return Start(
+            self.settings.structure, "alpha" not in self.settings.auto, embedding=self.init
+        )
 
     @property
     def _is_plain_recipe(self) -> bool:
         """With nothing to choose, mini-batches run as published. Their trial only calibrates."""
         return not (self.settings.solver.full_batch or self.settings.auto)
 
-    def warm_start(
-        self, previous: Model, settings: Settings, rng: np.random.Generator
-    ) -> Solution | None:
+    def resumed(self, previous: Model, rng: np.random.Generator) -> Solution:
         self.progress.stage("fitting all answers")
-        return resume(_trainer(self.study, self._shown, rng), previous, settings)
+        return resume(_trainer(self.study, self._shown, rng), previous, self.settings)
+
+    def resumed_as_chosen(
+        self, previous: Model, choice: Choice | None, rng: np.random.Generator
+    ) -> Solution:
+        """Go on with the new search's penalties, unless a new map is clearly better."""
+        if choice is None or not self.settings.solver.full_batch:
+            return self.resumed(previous, rng)
+        chosen, trainer = choice.start.structure, _trainer(self.study, self._shown, rng)
+        may_replace = not would_lose_items(previous, self.study)
+        if chosen.pooling != previous.structure.pooling:
+            return self.on_all_answers(choice, rng) if may_replace else self.resumed(previous, rng)
+        model = previous.changed(alpha=chosen.alpha)
+        for part in chosen.parts:
+            model = model.with_part(part) if part.paths() else model
+        kept = trainer.converge(model)
+        if may_replace:
+            new = self.on_all_answers(choice, rng)
+            if new.curve[-1] < (1 - tuning.NEW_MAP_MARGIN) * kept.curve[-1]:
+                return new
+        return kept
 
     def search(self, rng: np.random.Generator) -> Choice | None:
         """Return what held-out answers choose, or None if there are too few to hold any out."""
         study, rng = self.study, rng.spawn(1)[0] if self._is_plain_recipe else rng
         several = can_fit_folds_together(self.settings, study)
-        if not (splits := hold_out(self.membership, study.answers, rng, several=several)):
+        if not (splits := hold_out(self.membership, study.answers, several=several)):
             return None
         search = Search(
             self.membership, study.answers, study.features, splits, self._shown, rng, self.progress
         )
-        return search.run(self._first_start)
+        return search.run(likely_starts(self._first_start, study, self.settings.solver.full_batch))
 
     def on_all_answers(self, choice: Choice | None, rng: np.random.Generator) -> Solution:
         """Converge from the model of the fold that suits all answers best."""
@@ -129,23 +182,54 @@ class _Fit:
     def calibration(
         self, model: Model, choice: Choice | None, rng: np.random.Generator
     ) -> Calibration:
-        answers, growth = self.study.answers, 1.0
+        """Calibrate on the search's held-out answers, or without any on training answers."""
+        study, answers = self.study, self.study.answers
         if choice is None:
             sample = rng.choice(
                 len(answers), min(len(answers), tuning.MOST_HELD_OUT), replace=False
             )
             scorer = HeldOutScorer(self.membership, answers.take(sample))
-            temperature, floor = scorer.calibrate(scorer.gaps(model))
-        else:
-            temperature, floor = choice.scorer.calibrate(choice.gaps)
-            if self._is_plain_recipe or model.structure.loss == "hinge":
-                # The last run has widened the gaps. Under a converged likelihood that is all
-                # evidence; here, about half of it is only scale.
-                before, after = (
-                    np.abs(gaps).mean() for gaps in (choice.gaps, choice.gaps_of(model))
-                )
-                growth = float(np.sqrt(after / before)) if before and after else 1.0
-        return Calibration(temperature * growth, floor, len(answers), tightness(model))
+            return scorer.calibrate(scorer.gaps(model))
+        if self.classes is not None and (found := self._among_sets(self.classes, choice, rng)):
+            return found
+        calibration = choice.scorer.calibrate(choice.gaps)
+        if self._is_plain_recipe or model.structure.loss == "hinge":
+            # The last run has widened the gaps. Under a converged likelihood that is all
+            # evidence; here, about half of it is only scale.
+            before, after = (np.abs(gaps).mean() for gaps in (choice.gaps, choice.gaps_of(model)))
+            growth = float(np.sqrt(after / before)) if before and after else 1.0
+            calibration = replace(calibration, temperature=calibration.temperature * growth)
+        if may_be_less_sure(study):
+            self.progress.stage("calibrating for new sets")
+            several = can_fit_folds_together(self.settings, study)
+            return with_new_sets(
+                calibration, study, choice, self.settings, rng.spawn(1)[0], several=several
+            )
+        return calibration
+
+    def _among_sets(
+        self, classes: Targets, choice: Choice, rng: np.random.Generator
+    ) -> Calibration | None:
+        """Calibrate on triplets of sets, which is what users ask about, with held-out anchors."""
+        gaps = []
+        for model, split in zip(choice.models, choice.splits, strict=True):
+            rows = classes.about(np.unique(split.test.rows[:, 0]), rng)
+            gaps.append(distance_gaps(model, self.membership, rows))
+        found = np.concatenate(gaps)
+        return (
+            fit_temperature_and_floor(found, np.full(len(found), 1 / len(found)))
+            if len(found)
+            else None
+        )
+
+    def remembering(self, model: Model) -> Model:
+        """Note which questions and sets the model has seen."""
+        history = replace(
+            model.history, question_keys=remembered_questions(self.membership, self.study.answers)
+        )
+        if model.calibration.new_set_temperature or model.calibration.new_set_floor:
+            history = replace(history, set_keys=np.unique(set_keys(self.study.members())))
+        return replace(model, history=history)
 
 
 def _trainer(study: Study, settings: Settings, rng: np.random.Generator) -> Trainer:

@@ -6,15 +6,25 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from .._backend.inference import set_vectors
 from .._backend.losses import LOSSES
-from .._backend.parts.spread import MemberSpread, Spread, spread_weight, with_spread_weight
+from .._backend.parts.base import Stage
+from .._backend.parts.encoders import ItemTable
+from .._backend.parts.spread import (
+    MemberSpread,
+    Spread,
+    spread_weight,
+    with_spread_weight,
+)
 from .._backend.problem import declared_parameters
 from .._backend.study import Study
+from .._data.answers import pair_columns
 from .._data.arrays import Array
 from .._model import tuning
 from .._model.model import Model
 from .._model.parameters import Parameters
 from .._model.structure import Structure
+from .design import graph_embedding, is_local
 from .training import Trainer, learns_spread
 
 
@@ -23,12 +33,14 @@ class Start:
     """How to make a new model.
 
     With ``own_alpha`` it ends at the penalty of ``structure``, and otherwise at a middling one.
-    A ``wide`` start has more extra dimensions, and learns the spread weight in them.
+    A ``wide`` start has more extra dimensions, and learns the spread weight in them. With an
+    ``embedding``, it starts from those item vectors, of which rows of NaN are drawn at random.
     """
 
     structure: Structure
     own_alpha: bool
     wide: bool = False
+    embedding: Array | None = None
 
 
 def new_model(trainer: Trainer, start: Start) -> Model:
@@ -39,17 +51,23 @@ def new_model(trainer: Trainer, start: Start) -> Model:
     too: the items would fly apart while still tangled.
     """
     structure, study, full_batch = start.structure, trainer.problem.study, trainer.solver.full_batch
-    alpha = _middling_alpha(structure, study)
-    if start.own_alpha and (structure.alpha > alpha or not full_batch):
-        alpha = structure.alpha
-    blank = Model(
-        replace(structure, alpha=alpha), Parameters.of(np.zeros((study.n_items, structure.dim)))
-    )
+    blank = Model(structure, Parameters.of(np.zeros((study.n_items, structure.dim))))
     if learns_spread(structure):
         blank = with_spread_weight(blank, 1.0, learned=True)
-    model = trainer.initialised(
-        _from_extra_dimensions(trainer, blank, start.wide) if full_batch else blank
-    )
+    variance = study.set_variance(structure.pooling)
+    if start.embedding is not None:
+        blank, variance = _at_given_vectors(trainer, blank, start.embedding)
+    alpha = tuning.START_ALPHA * LOSSES[structure.loss].usual_alpha * variance
+    alpha *= study.mean_weight * study.redundancy
+    if start.own_alpha and (structure.alpha > alpha or not full_batch):
+        alpha = structure.alpha
+    model = blank.changed(alpha=alpha)
+    if start.embedding is not None:
+        scaled = (model.with_embedding(model.embedding * by) for by in tuning.GIVEN_START_SCALES)
+        model = min(scaled, key=trainer.problem.objective)
+    elif full_batch:
+        model = _from_extra_dimensions(trainer, model, start.wide)
+    model = trainer.initialised(model)
     if learns_spread(structure):
         model = trainer.improve(model, tuning.START_ITER, hold_spread=True)
     if not start.own_alpha or structure.alpha == alpha:
@@ -60,13 +78,51 @@ def new_model(trainer: Trainer, start: Start) -> Model:
     return min(model, model.with_embedding(model.embedding * growth), key=trainer.problem.objective)
 
 
-def _middling_alpha(structure: Structure, study: Study) -> float:
-    redundancy = study.redundancy
-    with_spread = learns_spread(structure) and redundancy == 1
-    alpha = tuning.START_ALPHA_WITH_SPREAD if with_spread else tuning.START_ALPHA
-    # Among sets of this size, the sum then starts as the very same model as the mean.
-    size = float(study.totals.mean()) if structure.pooling == "sum" else 1.0
-    return alpha * LOSSES[structure.loss].usual_alpha * size**2 * study.mean_weight * redundancy
+def _at_given_vectors(trainer: Trainer, blank: Model, embedding: Array) -> tuple[Model, float]:
+    """Scale ``embedding`` so that compared sets are about 1 apart.
+
+    Also return half their mean squared distance, as a share of the items' mean square.
+    """
+    study = trainer.problem.study
+    n_missing = study.n_items // trainer.n_folds - len(embedding)  # the items of prototypes
+    given = np.tile(
+        np.pad(embedding, [(0, n_missing), (0, 0)], constant_values=np.nan), (trainer.n_folds, 1)
+    )
+    model, is_given = trainer.initialised(blank), ~np.isnan(given).any(axis=1)
+    drawn = model.embedding * (given[is_given].std() / (model.embedding[study.items].std() or 1.0))
+    # A little noise parts items that coincide, which no gradient would.
+    vectors = np.where(
+        is_given[:, None], given + 1e-3 * drawn, given[is_given].mean(axis=0) + drawn
+    )
+    if blank.structure.pooling != "sum":
+        vectors -= vectors[study.items].mean(axis=0)
+    model = replace(model, parameters=model.parameters.knowing(study.items)).with_embedding(vectors)
+
+    rows = study.sample(1000).rows
+    points = set_vectors(model, study.members(), spread=False)[rows[:, pair_columns(rows)].ravel()]
+    squared = np.square(points[::2] - points[1::2]).sum(axis=1).mean() or 1.0
+    size = np.square(vectors[study.items]).sum(axis=1).mean() or 1.0
+    return model.with_embedding(vectors / np.sqrt(squared)), float(
+        squared / size / 2
+    ) * tuning.GIVEN_START_ALPHA
+
+
+def likely_starts(first: Start, study: Study, full_batch: bool) -> list[Start]:
+    """Return the starts that suit this design, the most trusted first."""
+    structure = first.structure
+    if (
+        first.embedding is not None
+        or not full_batch
+        or structure.find(ItemTable) is None
+        or study.answers.unit == "set"
+    ):
+        return [first]
+    # On a line, items cannot pass each other, and extra dimensions do not always help.
+    on_a_line = structure.dim == 1 and not study.has_spread
+    maps = [graph_embedding(study, structure.dim)] if on_a_line or is_local(study) else []
+    if on_a_line:  # the levels of a stimulus are usually numbered in their order
+        maps.insert(0, np.arange(study.n_items, dtype=float)[:, None])
+    return [*(replace(first, embedding=m) for m in maps), first]
 
 
 def _from_extra_dimensions(trainer: Trainer, blank: Model, wide: bool) -> Model:
@@ -77,19 +133,22 @@ def _from_extra_dimensions(trainer: Trainer, blank: Model, wide: bool) -> Model:
     study, structure = trainer.problem.study, blank.structure
     width = structure.dim + (tuning.WIDE_EXTRA_DIMS if wide else tuning.EXTRA_DIMS)
     lifted = structure if structure.find(MemberSpread) else structure.without(Spread)
+    lifted = replace(lifted, parts=tuple(p for p in lifted.parts if p.stage < Stage.TRANSFORM))
     model = replace(blank, structure=replace(lifted, dim=width)).with_embedding(
         np.zeros((study.n_items, width))
     )
     n_iter = tuning.WIDE_ITER if wide else tuning.START_ITER
     model = trainer.improve(trainer.initialised(model), n_iter, hold_spread=True)
     if wide:
-        model = trainer.improve(model, n_iter)
+        model = trainer.improve(model, tuning.WIDE_LEARN_ITER)
         model = with_spread_weight(model, max(spread_weight(model), 1.0), learned=True)
 
     # einsum, not @: BLAS threads that spin on afterwards would slow Torch's.
     first_items = np.arange(1, trainer.n_folds) * (study.n_items // trainer.n_folds)
     folds = np.split(model.embedding[study.items], np.searchsorted(study.items, first_items))
     axes = [_principal_axes(vectors)[:, : structure.dim] for vectors in folds]
+    if structure.find(MemberSpread):
+        axes = list(map(_nearest_to_coordinates, axes))
     turned = [np.einsum("ni,ij->nj", *pair) for pair in zip(folds, axes, strict=True)]
     declared = declared_parameters(model, study)
     parameters = model.parameters.without(
@@ -110,3 +169,15 @@ def _from_extra_dimensions(trainer: Trainer, blank: Model, wide: bool) -> Model:
 def _principal_axes(vectors: Array) -> Array:
     centred = vectors - vectors.mean(axis=0)
     return np.linalg.eigh(np.einsum("ni,nj->ij", centred, centred))[1][:, ::-1]
+
+
+def _nearest_to_coordinates(axes: Array) -> Array:
+    """Turn ``axes`` within their span until each lies along few coordinates (quartimax).
+
+    The spread is measured along the coordinates, so the fit has already found their directions.
+    """
+    turned = axes
+    for _ in range(10):
+        left, _, right = np.linalg.svd(axes.T @ turned**3)
+        turned = axes @ left @ right
+    return turned

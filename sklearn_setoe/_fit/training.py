@@ -12,6 +12,7 @@ from .._model import tuning
 from .._model.model import Model, Solution
 from .._model.settings import Solver
 from .._model.structure import Structure
+from .mirroring import with_items_mirrored
 
 
 def learns_spread(structure: Structure) -> bool:
@@ -47,7 +48,17 @@ class Trainer:
 
     def converge(self, model: Model) -> Solution:
         """Run until ``tol`` is met or ``max_iter`` is spent."""
-        return self.problem.solve(self.initialised(model), self.solver, self.rng)
+        solution = self.problem.solve(self.initialised(model), self.solver, self.rng)
+        while self.solver.full_batch and (left := self.solver.max_iter - len(solution.curve)):
+            if (mirrored := with_items_mirrored(solution.model, self.problem.study)) is None:
+                break
+            more = self.problem.solve(mirrored, replace(self.solver, max_iter=left), self.rng)
+            if more.curve[-1] >= solution.curve[-1]:
+                break
+            solution = replace(
+                more, curve=[*solution.curve, *np.minimum(more.curve, solution.curve[-1]).tolist()]
+            )
+        return solution
 
     def improve(self, model: Model, n_iter: int, *, hold_spread: bool = False) -> Model:
         """Run for at most ``n_iter`` iterations, to a loose tolerance."""

@@ -6,9 +6,13 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from .._backend.parts.spread import MemberSpread, Spread, spread_weight, with_spread_weight
 from .._backend.study import Study
+from .._data.answers import Answers
+from .._data.arrays import Array, renumber, slices
+from .._data.keys import scramble, set_keys
 from .._model import tuning
 from .._model.model import Model, Solution
 from .._model.settings import Settings
@@ -22,18 +26,15 @@ def tightness(model: Model) -> float:
     return 2 * model.structure.alpha * (1 + spread_weight(model) ** 2) * squares
 
 
-def resume(trainer: Trainer, previous: Model, settings: Settings) -> Solution | None:
-    """Converge from ``previous``, or return None if the fit should start anew.
+def resume(trainer: Trainer, model: Model, settings: Settings) -> Solution:
+    """Converge from a model that is ``under_new_settings``.
 
     An "auto" penalty is lowered as more answers spread the items. Otherwise the one that suited
     the first few answers would hold back all later ones.
     """
-    model = _under_new_settings(previous, settings, trainer.problem.study)
     if "alpha" not in settings.auto:
         return trainer.converge(model)
-    if _is_outgrown(model, trainer.problem.study):
-        return None
-    limit = max(model.calibration.tightness, tuning.LEAST_TIGHTNESS)
+    limit = max(model.history.tightness, tuning.LEAST_TIGHTNESS)
     excess = max(1.0, tightness(model) / limit)
     for _ in range(tuning.MOST_RELAXATIONS):
         solution = trainer.converge(model.changed(alpha=model.structure.alpha / excess))
@@ -56,7 +57,7 @@ def _user_parameters(structure: Structure) -> dict[str, Any]:
     return found
 
 
-def _under_new_settings(previous: Model, settings: Settings, study: Study) -> Model:
+def under_new_settings(previous: Model, settings: Settings, study: Study) -> Model:
     """Keep the parts of ``previous`` and what "auto" chose, and make room for new items."""
     wanted, old = settings.structure, previous.structure
     now = _user_parameters(wanted)
@@ -68,7 +69,10 @@ def _under_new_settings(previous: Model, settings: Settings, study: Study) -> Mo
             )
     kept = {name: getattr(old, name) for name in ("parts", *settings.auto)}
     model = Model(
-        replace(wanted, **kept), previous.parameters.with_items(study.n_items), previous.calibration
+        replace(wanted, **kept),
+        previous.parameters.with_items(study.n_items),
+        previous.calibration,
+        previous.history,
     )
     if (part := wanted.find(MemberSpread)) is None:
         return model if wanted.find(Spread) else with_spread_weight(model, 0.0, learned=False)
@@ -77,16 +81,49 @@ def _under_new_settings(previous: Model, settings: Settings, study: Study) -> Mo
     return with_spread_weight(model, weight, learned=part.learned)
 
 
-def _is_outgrown(model: Model, study: Study) -> bool:
-    """Whether ``model`` was chosen on too few answers to build on, and there are now many more.
+def needs_new_search(model: Model, study: Study) -> bool:
+    """Whether the choices and the calibration of ``model`` rest on far fewer answers."""
+    return len(study.answers) > tuning.GROWTH_TO_SEARCH_AGAIN * model.history.n_searched
 
-    Such a start may have the wrong pooling, or be collapsed, which no later run would undo.
-    """
-    parameters, chosen_on = model.parameters, model.calibration.n_answers
-    n_known = int(parameters.known.sum())
-    few = chosen_on < 2 * n_known * model.structure.dim * np.log(n_known)
-    lost = parameters.usable.copy()  # the items that a new start would not place
+
+def would_lose_items(model: Model, study: Study) -> bool:
+    """Whether ``model`` places an item that a new start would not."""
+    lost = model.parameters.usable.copy()
     if study.features is not None:
-        lost &= parameters.known | ~study.features.given
+        lost &= model.parameters.known | ~study.features.given
     lost[study.items] = False
-    return bool(few and len(study.answers) > 2 * chosen_on and not lost.any())
+    return bool(lost.any())
+
+
+def question_keys(membership: csr_array, answers: Answers, rows: Array) -> Array:
+    """Hash what was observed in each of ``rows``: the sets shown, a rated pair, or a target."""
+    shown = rows[:, : {"set": 1, "pair": 2}.get(answers.unit)]
+    asked, places = renumber(shown, membership.shape[0])
+    return scramble(set_keys(membership[asked])[places].sum(axis=1))
+
+
+def remembered_questions(membership: csr_array, answers: Answers) -> Array:
+    sample = np.linspace(0, len(answers) - 1, tuning.REMEMBERED_QUESTIONS).astype(int)
+    return question_keys(membership, answers, answers.rows[sample])
+
+
+def check_earlier_answers(previous: Model, membership: csr_array, study: Study) -> None:
+    """Refuse to fit known items to a part of their answers, which would undo the others."""
+    answers, known = study.answers, np.flatnonzero(previous.parameters.known)
+    if not np.isin(study.items, known).any():
+        return
+    earlier = previous.history.question_keys
+    found = np.zeros(len(earlier), dtype=bool)
+    for span in slices(len(answers)):
+        if found.all():
+            break
+        found |= np.isin(earlier, question_keys(membership, answers, answers.rows[span]))
+    # A model from an older file remembers only how many answers there were.
+    share = found.mean() if len(found) else len(answers) / max(previous.history.n_searched, 1)
+    if share < tuning.LEAST_SHARE_AGAIN:
+        raise ValueError(
+            f"Only about {share:.0%} of the answers of the last fit are among these, and a warm "
+            "start would forget the others. Pass all answers, old and new, as in fit(old + new). "
+            "To fit these alone, set warm_start=False, and to start from the last map, pass "
+            "init=est.to_frame()."
+        )

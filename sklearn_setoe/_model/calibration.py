@@ -27,16 +27,16 @@ class Calibration:
     ----------
     temperature, floor : float
         ``P(J is closer)`` is ``sigmoid((D_IK - D_IJ) / temperature)``, with that floor.
-    n_answers : int
-        How many answers the last search had.
-    tightness : float
-        How hard the penalty that it chose held the items; see ``_fit/warm_start.py``.
+    new_set_temperature, new_set_floor : float
+        What each set that training never saw adds to them. Temperatures add as squares.
     """
 
     temperature: float = 1.0
     floor: float = 0.0
-    n_answers: int = 0
-    tightness: float = 0.0
+    new_set_temperature: float = 0.0
+    new_set_floor: float = 0.0
 
-    def probability(self, gaps: Array) -> Array:
-        return np.asarray(with_guessing(expit(gaps / self.temperature), self.floor))
+    def probability(self, gaps: Array, n_new_sets: Array | int = 0) -> Array:
+        temperature = np.sqrt(self.temperature**2 + n_new_sets * self.new_set_temperature**2)
+        floor = np.minimum(self.floor + n_new_sets * self.new_set_floor, 0.45)
+        return np.asarray(with_guessing(expit(gaps / temperature), floor))

@@ -7,6 +7,7 @@ from typing import Any
 
 from .._data.arrays import Array
 from .calibration import Calibration
+from .history import History
 from .parameters import Parameters
 from .structure import Structure
 
@@ -18,6 +19,7 @@ class Model:
     structure: Structure
     parameters: Parameters
     calibration: Calibration = field(default_factory=Calibration)
+    history: History = field(default_factory=History)
 
     @property
     def embedding(self) -> Array:

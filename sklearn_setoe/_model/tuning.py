@@ -5,17 +5,32 @@ HELD_OUT_SHARE = 0.1
 # A tenth of a small study says too little. It holds out a fifth, and up to five fifths in turn,
 # until this many answers are held out.
 SMALL_STUDY_SHARE, ENOUGH_HELD_OUT = 0.2, 1500
+# Targets are held out by set. Folds are added until they hold this many answers together.
+ANSWERS_IN_FOLDS_OF_SETS = 25_000
 MOST_HELD_OUT = 30_000  # more would not change a choice
 
 # Starts ---------------------------------------------------------------------------------------
 START_SCALE = 0.3  # the length of a random item vector, in logits: all answers are still open
 # The search starts at a middling penalty, because at a strong one all items collapse to a point.
+# This is for single items. The means of large sets, and near neighbours, differ less than items
+# do, and their penalty is weaker by that ratio of variances.
 START_ALPHA = 0.1
-START_ALPHA_WITH_SPREAD = 0.03  # at more, a small study loses its spread for good
+# A design is local if the second eigenvalue of its graph exceeds that of a random graph by this.
+# A few answers about each set, and a few steps of a random walk, show it.
+LOCAL_EXCESS, ANSWERS_TO_TEST_DESIGN, WALK_STEPS = 0.15, 8, 15
+ANSWERS_FOR_GRAPH_START = 50  # for each set; more add nothing to the graph's shape
+# The length of a pair that was always called closer. One that never was is longer by 1.
+SHORTEST_PAIR = 0.3
+N_PIVOTS = 30  # sets from which paths are measured: enough to see the map from all sides
+# From this spread weight, items can be trapped at their mirror images. Such an item has an excess
+# of wrong answers, of this many standard errors, and this many answers for each item show it.
+SPREAD_THAT_TRAPS, STUCK_ITEM_SIGMAS, ANSWERS_TO_FIND_STUCK_ITEMS = 0.5, 3.0, 100
+GIVEN_START_ALPHA = 0.3  # a start that has its shape needs less penalty, and may bend under more
+GIVEN_START_SCALES = (1.0, 4.0, 16.0, 64.0)  # of the distances in a given start, in logits
 # Items can pass each other in extra dimensions, which the start then projects away.
 EXTRA_DIMS, START_ITER = 2, 20
 # Past this spread weight, the usual start often ends in a poor minimum, and a wider one is tried.
-LARGE_SPREAD, WIDE_EXTRA_DIMS, WIDE_ITER = 1.1, 6, 40
+LARGE_SPREAD, WIDE_EXTRA_DIMS, WIDE_ITER, WIDE_LEARN_ITER = 1.1, 6, 20, 80
 # Under a penalty that is k times weaker, exact answers spread the items by about k to this power.
 GROWTH_EXPONENT = 0.2
 NEGLIGIBLE_SPREAD = 1e-3  # a learned weight below this is dropped, and its cost with it
@@ -24,10 +39,16 @@ NEGLIGIBLE_SPREAD = 1e-3  # a learned weight below this is dropped, and its cost
 TRIAL_ITER, TRIAL_TOL = 40, 1e-4  # enough to rank two settings, far from enough to converge
 # Factors on the start's alpha. Too strong a penalty costs quickly, and too weak a one slowly.
 STRONGER_ALPHAS = (3.0, 10.0, 30.0, 100.0, 300.0, 1000.0)
+# Held-out answers score the map's shape at any scale. alpha stops rising before the mean gap falls
+# below this many logits, where the map is about to shrink to a point.
+LEAST_MEAN_GAP = 0.3
 WEAKER_ALPHAS = (1e-1, 1e-2, 1e-3, 1e-4)
 # Sets in training hardly care about near ties, but new sets do better with a stronger penalty and
 # with the mean. The others must lower the held-out loss by these shares.
 WEAKER_ALPHA_MARGIN, SUM_MARGIN = 0.002, 0.05
+OTHER_START_MARGIN = 0.02  # held-out neighbours cannot see that a whole map is folded
+# The sum is first tried from the mean's vectors, and given up if it is then this much worse.
+SUM_PROBE_ITER, SUM_GIVEN_UP = 12, 1.3
 # A fit to targets hands its centroids to the next step of a pipeline. A spread that wins narrowly
 # takes with it what they would have said.
 SPREAD_MARGIN_WITH_TARGETS = 0.5
@@ -41,12 +62,34 @@ HIDDEN_PENALTY = 0.03
 WEIGHT_PENALTY, LOOSER_WEIGHTS, LOOSER_WEIGHTS_MARGIN = 100.0, (1e-1, 1e-2, 1e-3), 0.05
 FREE_WEIGHTS, FREE_WEIGHTS_MARGIN = 0.01, 0.2  # a second start, at this share of that penalty
 
+# The residual network has thousands of weights. It is tried only with this many sets in all, and
+# for each item, and must lower the held-out loss by this share.
+NETWORK_LEAST_SETS, NETWORK_SETS_PER_ITEM, NETWORK_MARGIN = 20_000, 100, 0.03
+NETWORK_HIDDEN_SIZE, NETWORK_PENALTY, NETWORK_CURVATURE = 64, 10.0, 0.01
+# A set meets this many other classes' prototypes. More cost time, and add little.
+MOST_OTHER_CLASSES = 30
+
+# New sets -------------------------------------------------------------------------------------
+# With fewer answers for each set, held-out questions are about new sets anyway. With more sets for
+# each item, a new set is placed as well as a known one.
+ANSWERS_OF_A_KNOWN_SET, SETS_THAT_FIX_AN_ITEM = 1, 8
+# The sets are cut into this many parts, of which up to five are held out in turn, until this many
+# sets are. Larger parts would leave a poorer model than the real one.
+NEW_SET_PARTS, ENOUGH_NEW_SETS = 8, 30
+NEW_SET_ANSWERS, NEW_SET_ANSWERS_EACH = 8000, 30  # in all folds, and at least for each set
+
 # Solvers --------------------------------------------------------------------------------------
 CURVATURE = 0.03  # what one answer typically adds along one coordinate of a set
+ZOOM_CURVATURE = 0.02  # the same along the logarithm of the map's scale
 # Steps of a mini-batch solver. A row of a table moves one item, and a shared weight moves all.
 ITEM_LEARNING_RATE, SHARED_LEARNING_RATE = 0.05, 0.003
 
 # Warm starts ----------------------------------------------------------------------------------
+# The search and the calibration are repeated once the answers have grown by this factor.
+GROWTH_TO_SEARCH_AGAIN = 2.0
+NEW_MAP_MARGIN = 0.02  # by which its objective must be lower, for a new map to replace the old
+# Of this many remembered questions, this share must be passed again.
+REMEMBERED_QUESTIONS, LEAST_SHARE_AGAIN = 64, 0.6
 LEAST_WARM_SPREAD = 0.01  # 0 is a stationary point, from which new answers could not lift it
 # alpha is lowered while the tightness exceeds that of the last search, or this least value, by
 # more than this factor, and at most this many times.

@@ -14,7 +14,7 @@ import torch
 from numpy.testing import assert_array_equal
 from scipy.sparse import csr_array
 
-from sklearn_setoe import PAPER_PARAMS, SetOrdinalEmbedding
+from sklearn_setoe import PAPER_PARAMS, Comparisons, SetOrdinalEmbedding
 from sklearn_setoe._fit.training import Trainer
 
 
@@ -104,7 +104,7 @@ def test_an_interrupted_or_failed_fit_keeps_the_last_model(toy, monkeypatch, war
 
     monkeypatch.setattr(Trainer, "converge", interrupted)
     with pytest.raises(KeyboardInterrupt):
-        est.fit(np.array([[0, 1], [2, 30], [4, 5]]), [[0, 1, 2]])
+        est.fit(toy.comparisons + Comparisons([[0, 1], [2, 30], [4, 5]], [[0, 1, 2]]))
     with pytest.raises(ValueError, match="triplets"):
         est.fit(np.array([[0, 1], [2, 30], [4, 5]]), [[0, 1, 3]])
     assert pickle.dumps(est) == before

@@ -14,6 +14,8 @@ from sklearn_setoe.model_selection import QuestionKFold, SetKFold
 
 from helpers import grids
 
+pytestmark = pytest.mark.filterwarnings("ignore:dim=. was chosen")
+
 
 def search(grid=None, **params):
     return SetOrdinalEmbeddingCV(grid or {"dim": [1, 2]}, **{"cv": 3, "random_state": 0} | params)
@@ -158,3 +160,13 @@ def test_check_estimator():
     others = [r["check_name"] for r in results if r["status"] != "passed"]
     assert len(results) - len(others) >= 45
     assert set(others) <= {"check_array_api_input"}
+
+
+@pytest.mark.filterwarnings("error")
+def test_the_edge_of_the_grid_is_pointed_out_and_the_seed_does_not_choose():
+    data = make_set_triplets(30, 30, 2000, dim=3, set_size=1, noise=0.2, random_state=0).comparisons
+    with pytest.warns(UserWarning, match="dim=2 was chosen, and is the largest"):
+        search().fit(data)
+    first, second = (search({"dim": [3, 4]}, random_state=seed).fit(data) for seed in (0, 1))
+    assert first.best_params_ == second.best_params_ == {"dim": 3}
+    assert first.best_score_ == pytest.approx(second.best_score_, abs=0.005)

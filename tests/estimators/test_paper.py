@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.sparse import csr_array
+from sklearn.base import clone
 from sklearn.model_selection import cross_val_score
 from sklearn.neighbors import KNeighborsClassifier
 
@@ -47,7 +48,7 @@ def test_a_step_of_algorithm_1_moves_the_spread_by_hand():
     # All centroids are 0, and sigma is 1, 3 and 2: the loss is 1 + 4 - 1, with the
     # gradients -2, 4 and -2 at the sigmas, each shared by two members.
     data = Comparisons([[0, 1], [2, 3], [4, 5]], [[0, 1, 2]])
-    est = one_step("sgd").fit(data)
+    est = clone(one_step("sgd")).fit(data)
     est.embedding_[:, 0] = [-1, 1, -3, 3, -2, 2]
     assert est.fit(data).loss_curve_ == pytest.approx([4], abs=1e-3)
     assert_allclose(est.embedding_[:, 0], [-1.1, 1.1, -2.8, 2.8, -2.1, 2.1], atol=1e-4)

@@ -155,13 +155,6 @@ def test_warm_start_matches_names_and_appends_new_ones(toy):
         est.set_params(dim=3).fit(named, toy.triplets)
 
 
-def test_warm_start_keeps_items_that_the_new_answers_miss(toy):
-    est = fit(toy.comparisons, warm_start=True)
-    before = est.transform([[19]])
-    est.fit([[0, 1], [2], [3]], [[0, 1, 2]])
-    assert_array_equal(est.transform([[19]]), before)
-
-
 def test_random_state(toy, fitted):
     assert_array_equal(fit(toy.comparisons).embedding_, fitted.embedding_)
     assert not np.allclose(fit(toy.comparisons, random_state=1).embedding_, fitted.embedding_)

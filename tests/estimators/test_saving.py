@@ -63,7 +63,8 @@ def test_a_model_reopens_identical_and_can_go_on(toy, tmp_path, kind):
     for name in filter(lambda name: name.endswith("_"), vars(est)):
         assert_array_equal(getattr(opened, name), getattr(est, name))
 
-    more = [NAMES[:2], NAMES[2:5], NAMES[5:7]], [[0, 1, 2]]
+    sets = [[NAMES[i] for i in members] for members in toy.sets]
+    more = sets, np.vstack([toy.triplets, [0, 1, 2]]), [*toy.labels, 1]
     features = FEATURES if kind in ("linear", "mlp") else None
     first, second = (
         e.set_params(warm_start=True).fit(*more, item_features=features).embedding_
@@ -95,7 +96,7 @@ def test_a_stored_model_keeps_the_integer_items_of_its_frame(tmp_path):
     frame = pd.DataFrame([[1, 1, 0], [0, 1, 1], [0, 0, 1]], columns=["salt", "egg", "rice"])
     salt, egg, rice = opened.embedding_.astype(float)
     assert opened.items_.tolist() == [0, 1, 2]
-    backward = Comparisons(frame.iloc[:, ::-1], [[0, 1, 2]])
+    backward = Comparisons(frame.iloc[:, ::-1], [[0, 1, 2], [2, 1, 0]])
     for sets in (frame, frame.to_numpy(), [[0, 1], [1, 2], [2]], backward.sets, backward):
         assert_allclose(opened.transform(sets), [(salt + egg) / 2, (egg + rice) / 2, rice])
 

@@ -1,6 +1,5 @@
 """The penalty search holds out whole units."""
 
-
 import numpy as np
 import pytest
 from scipy.sparse import csr_array
@@ -24,7 +23,7 @@ def split_of(rows, question=None, *, membership=None, unit="question"):
 
 
 def first_split(membership, answers):
-    splits = hold_out(csr_array(membership), answers, np.random.default_rng(0), several=False)
+    splits = hold_out(csr_array(membership), answers, several=False)
     return splits[0]._replace(train=answers.select(splits[0].train)) if splits else None
 
 
@@ -92,7 +91,7 @@ def test_ratings_hold_out_whole_pairs_with_their_repeats():
 def test_a_small_study_is_held_out_in_turns(n_screens, n_splits):
     rows, screen = grids(n_screens)
     answers = Answers(rows, np.arange(len(rows)), screen)
-    splits = hold_out(csr_array(np.eye(60)), answers, np.random.default_rng(0), several=True)
+    splits = hold_out(csr_array(np.eye(60)), answers, several=True)
     assert len(splits) == n_splits
     assert sum(~split.train for split in splits).max() == 1
     for split in splits:
@@ -145,4 +144,7 @@ def test_calibration_recovers_the_floor(floor):
     gaps = rng.normal(scale=15, size=50_000)
     gaps *= np.where(rng.random(50_000) < floor + (1 - 2 * floor) * expit(gaps / 3), 1, -1)
     found = fit_temperature_and_floor(gaps, np.ones(50_000))
-    assert found == (pytest.approx(3, rel=0.06), pytest.approx(floor, abs=0.005))
+    assert (found.temperature, found.floor) == (
+        pytest.approx(3, rel=0.06),
+        pytest.approx(floor, abs=0.005),
+    )

@@ -1,6 +1,5 @@
 """How well the answers fix each item, and which questions to ask next."""
 
-
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -131,13 +130,6 @@ def test_chosen_questions_beat_twice_as_many_random_ones(shape, noise):
     test = sim.comparisons[2400:]
     assert est.triplet_error(test) < fit(ask(sim.triplets[:2400])).triplet_error(test)
     assert noise or est.alpha_ < first_alpha / 10
-
-
-def test_a_warm_start_searches_again_only_after_a_start_on_too_few_answers():
-    data = singles(30, 6000).comparisons
-    for first, then, again in [(150, 400, True), (150, 300, False), (1000, 6000, False)]:
-        est = fit(data[:first], warm_start=True).fit(data[:then])
-        assert np.array_equal(est.embedding_, fit(data[:then]).embedding_) == again
 
 
 def distinct(rows):
