@@ -77,7 +77,7 @@ def inner_loop() -> None:
     rng, rows = np.random.default_rng(0), []
     for n_items, n_answers in [(100, 2 * 10**6), (10**4, 2 * 10**6), (10**6, 2 * 10**7)]:
         answers = Answers(rng.integers(n_items, size=(n_answers, 3), dtype=np.int32))
-        problem = Problem(Study(csr_array(eye(n_items)), answers), "cpu")
+        problem = Problem(Study(csr_array(eye(n_items)), answers), 2)
         structure = Structure(2, (ItemTable(),), lapse=0.15, alpha=0.1)
         model = Model(structure, Parameters.of(rng.normal(size=(n_items, 2)), known=True))
         seconds = fastest(problem.objective, model)

@@ -11,7 +11,7 @@ from .runtime import isolated, to_tensor
 from .sparse import SparseMatrix
 
 # Differences are formed this many numbers at a time, so that they stay in cache.
-_CHUNK = {"cpu": 2**19}
+_CHUNK = {"cpu": 2**17}
 _ACCELERATOR_CHUNK = 2**26
 
 
@@ -22,6 +22,12 @@ def squared_lengths(differences: Tensor, ones: Tensor | None = None) -> Tensor:
     and may round equal rows differently, so it serves training alone.
     """
     return differences.square().sum(-1) if ones is None else differences.square_().mv(ones)
+
+
+def table_of_squared_distances(first: Tensor, second: Tensor) -> Tensor:
+    """Return them for every pair of rows, by one product. Short ones lose some digits."""
+    lengths = squared_lengths(first)[:, None] + squared_lengths(second)
+    return lengths.addmm_(first, second.T, alpha=-2.0).clamp_(min=0.0)
 
 
 def distances_between(first: Array, second: Array) -> Array:

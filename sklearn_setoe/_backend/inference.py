@@ -21,7 +21,7 @@ from .parts.base import Stage, State
 from .parts.priors import FeaturePrior
 from .pooling import Pooling
 from .runtime import isolated, recording, to_tensor
-from .sparse import LinearMap
+from .sparse import LinearMap, SparseMatrix
 
 _ROWS_AT_ONCE = 2**18
 
@@ -56,7 +56,9 @@ def placed_by_features(model: Model, features: Features) -> Model:
     if prior is None or len(rows) == 0:
         return model
     with isolated("cpu"):
-        inputs = LinearMap(features.values[rows], np.float64, "cpu")
+        inputs = LinearMap(
+            SparseMatrix.whole(features.values[rows], np.float64, "cpu"), features.values.shape[1]
+        )
         found = {"embedding": prior.predict(inputs, _Tensors(parameters, rows)).numpy()}
     for part in model.structure.parts:
         found |= part.for_new_items(parameters)
@@ -79,8 +81,10 @@ def set_vectors(model: Model, membership: csr_array, *, spread: bool = True) -> 
     structure = model.structure
     needs_all = spread or any(part.stage == Stage.TRANSFORM for part in structure.parts)
     with isolated("cpu", membership.nnz * structure.dim):
-        pooling = Pooling(usable_part(membership, model.parameters.usable), np.float64, "cpu")
-        params = _Tensors(model.parameters, pooling.items)
+        pooling, items = Pooling.of(
+            usable_part(membership, model.parameters.usable), np.float64, "cpu"
+        )
+        params = _Tensors(model.parameters, items)
         state = _forward(
             structure, pooling, params, 0.0, Stage.TRANSFORM if needs_all else Stage.WEIGH
         )
@@ -125,7 +129,10 @@ def set_vectors_with_jacobian(model: Model, membership: csr_array) -> tuple[Arra
     apart = csr_array((membership.data, np.arange(len(members)), membership.indptr))
     owner, entries = np.repeat(np.arange(n_sets), np.diff(membership.indptr)), []
     with isolated("cpu"), recording():
-        params, pooling = _Tensors(model.parameters, members), Pooling(apart, np.float64, "cpu")
+        params, pooling = (
+            _Tensors(model.parameters, members),
+            Pooling.of(apart, np.float64, "cpu")[0],
+        )
         vectors = params["embedding"].requires_grad_()
         found = _forward(model.structure, pooling, params, SMOOTHING, Stage.TRANSFORM).set_vectors()
         width = found.shape[1]

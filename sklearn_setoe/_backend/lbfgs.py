@@ -20,8 +20,8 @@ from .._model.settings import Solver
 
 Objective = Callable[[Tensor], tuple[Tensor, Tensor]]
 
-_MEMORY = 10
-_WINDOW = 5  # iterations over which progress is judged
+# Stored steps. With many parameters, reading them costs as much as an evaluation, and fewer pay.
+_MEMORY, _SHORT_MEMORY, _MANY_PARAMETERS = 10, 5, 2**18
 _MAX_TRIALS = 20
 
 
@@ -44,17 +44,18 @@ class _Memory:
     """
 
     def __init__(self, x: Tensor) -> None:
+        self._size = _SHORT_MEMORY if len(x) > _MANY_PARAMETERS else _MEMORY
         # Rows: steps s, then changes y of the gradient, then the gradient.
-        self._vectors = x.new_zeros(2 * _MEMORY + 1, len(x))
+        self._vectors = x.new_zeros(2 * self._size + 1, len(x))
         self._rows = self._vectors.unbind()
-        self._sy = np.zeros((_MEMORY, _MEMORY))
-        self._yy = np.zeros((_MEMORY, _MEMORY))
+        self._sy = np.zeros((self._size, self._size))
+        self._yy = np.zeros((self._size, self._size))
         self.slots: list[int] = []  # oldest first
 
     @property
     def new(self) -> int:
         """The slot of the step that is being tried."""
-        return self.slots[0] if len(self.slots) == _MEMORY else len(self.slots)
+        return self.slots[0] if len(self.slots) == self._size else len(self.slots)
 
     def visit(self, objective: Objective, x: Tensor, last: _Point | None) -> _Point:
         """Evaluate ``x``, and put the move from ``last`` into the new slot."""
@@ -63,8 +64,8 @@ class _Memory:
         rows[-1].copy_(gradient)
         if last is not None:
             torch.sub(x, last.x, out=rows[new])
-            torch.sub(gradient, last.gradient, out=rows[_MEMORY + new])
-        probes = self._vectors[_MEMORY + new :: _MEMORY - new]  # the new y and the gradient
+            torch.sub(gradient, last.gradient, out=rows[self._size + new])
+        probes = self._vectors[self._size + new :: self._size - new]  # the new y and the gradient
         products = torch.nn.functional.linear(probes, self._vectors)
         found = torch.cat([products.view(-1), value.view(1)]).cpu().numpy().astype(np.float64)
         return _Point(x, float(found[-1]), gradient, found[len(rows) : -1], found[: len(rows)])
@@ -72,9 +73,9 @@ class _Memory:
     def learn(self, point: _Point) -> None:
         """Keep the move to ``point``, the last that was visited, if it shows curvature."""
         new, with_y = self.new, point.change_products
-        self.slots = [*self.slots, new][-_MEMORY:] if with_y[new] > 0 else []
-        self._sy[:, new] = with_y[:_MEMORY]
-        self._yy[:, new] = self._yy[new] = with_y[_MEMORY:-1]
+        self.slots = [*self.slots, new][-self._size :] if with_y[new] > 0 else []
+        self._sy[:, new] = with_y[: self._size]
+        self._yy[:, new] = self._yy[new] = with_y[self._size : -1]
 
     def direction(self, point: _Point) -> tuple[Tensor, float]:
         """Return a direction from ``point``, and the slope along it."""
@@ -82,11 +83,11 @@ class _Memory:
         if not self.slots:
             return -point.gradient, -float(with_g[-1])
         s = np.array(self.slots)
-        y = s + _MEMORY
+        y = s + self._size
         sy, yy = self._sy.take(s, 0).take(s, 1), self._yy.take(s, 0).take(s, 1)
         gamma = sy[-1, -1] / yy[-1, -1]
         u = dtrsv(sy, with_g[s])
-        coefficients = np.zeros(2 * _MEMORY + 1)
+        coefficients = np.zeros(2 * self._size + 1)
         coefficients[s] = -dtrsv(sy, sy.diagonal() * u + gamma * (yy @ u - with_g[y]), trans=1)
         coefficients[y] = gamma * u
         coefficients[-1] = -gamma
@@ -121,7 +122,7 @@ def _line_search(objective: Objective, memory: _Memory, start: _Point) -> _Point
 def minimize(objective: Objective, x: Tensor, solver: Solver) -> tuple[Tensor, list[float], bool]:
     """Return the minimiser, the value after each iteration, and whether it converged.
 
-    It has converged when the last five iterations lowered the value by at most
+    It has converged when the last ``solver.window`` iterations lowered the value by at most
     ``tol * value`` each on average, or when no step lowers it.
     """
     memory = _Memory(x)
@@ -143,8 +144,8 @@ def minimize(objective: Objective, x: Tensor, solver: Solver) -> tuple[Tensor, l
         curve.append(point.value)
         solver.on_step(point.value)
         if (
-            len(curve) > _WINDOW
-            and curve[-1 - _WINDOW] - point.value <= _WINDOW * solver.tol * point.value
+            len(curve) > solver.window
+            and curve[-1 - solver.window] - point.value <= solver.window * solver.tol * point.value
         ):
             return point.x, curve, True
     return point.x, curve, False

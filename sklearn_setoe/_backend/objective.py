@@ -34,6 +34,7 @@ class Batch:
     item_share: Tensor | None = None
     share: float = 1.0
     weight: float = 1.0
+    items: Tensor | None = None  # of a mini-batch, as places among the study's
 
     def forward(
         self, structure: Structure, params: Tensors, last: Stage = Stage.TRANSFORM

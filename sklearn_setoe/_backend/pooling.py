@@ -11,34 +11,55 @@ import torch
 from scipy.sparse import csr_array
 from torch import Tensor
 
-from .._data.arrays import renumber
+from .._data.arrays import Array, renumber
 from .runtime import to_tensor
-from .sparse import LinearMap
+from .sparse import LinearMap, SparseMatrix, distinct
 
 
 class Pooling:
-    """Pools fixed sets, of whose members it takes the vectors in ``items`` order.
+    """Pools fixed sets, on a device.
 
     Every statistic of a set with no member is 0. ``weights`` is a column with a learned weight
     for each item, or None.
     """
 
-    def __init__(self, membership: csr_array, dtype: type, device: str) -> None:
-        self._dtype, self._device = dtype, device
-        self.items, columns = renumber(membership.indices, membership.shape[1])
-        totals, sizes = membership.sum(axis=1), np.diff(membership.indptr)
-        self._has_amounts = bool((membership.data != 1).any())
-        self.shares = csr_array(
-            (membership.data / np.repeat(totals, sizes), columns, membership.indptr),
-            shape=(len(sizes), len(self.items)),
+    def __init__(self, sets: SparseMatrix, n_items: int) -> None:
+        """``sets`` holds the members' amounts."""
+        self._sets, self._n_items = sets, n_items
+        amounts = sets._replace(indices=torch.zeros_like(sets.indices)).in_pieces()
+        self._totals = amounts @ sets.data.new_ones(1, 1)
+        self._owners = sets.rows_of_entries()
+        self.mean = LinearMap(
+            sets._replace(data=sets.data / self._totals.view(-1).index_select(0, self._owners)),
+            n_items,
         )
-        self.mean = LinearMap(self.shares, dtype, device)
-        self._totals = to_tensor(totals[:, None], dtype, device)
+        each = torch.arange(n_items, dtype=torch.int32, device=sets.data.device)
         self._is_identity = (
-            not self._has_amounts
-            and bool((sizes == 1).all())
-            and np.array_equal(columns, np.arange(len(sizes)))
+            len(self._totals) == len(sets.indices) == n_items
+            and torch.equal(sets.indices, each)
+            and torch.equal(self._owners, each)
+            and bool((sets.data == 1).all())
         )
+
+    @classmethod
+    def of(cls, membership: csr_array, dtype: type, device: str) -> tuple[Pooling, Array]:
+        """Return the pooling of these sets, and the items whose vectors it takes."""
+        items, columns = renumber(membership.indices, membership.shape[1])
+        indices, indptr = (to_tensor(a, np.int32, device) for a in (columns, membership.indptr))
+        return cls(
+            SparseMatrix(indices, indptr, to_tensor(membership.data, dtype, device)), len(items)
+        ), items
+
+    def take(self, rows: Tensor) -> tuple[Pooling, Tensor]:
+        """Return the pooling of some sets, and the items whose vectors it takes."""
+        sets = self._sets.take(rows)
+        items, columns = distinct(sets.indices, self._n_items)
+        return Pooling(sets._replace(indices=columns.int()), len(items)), items
+
+    def sum_by_item(self, by_set: Tensor) -> Tensor:
+        """Sum a column with a value for each set, over the sets that hold each item."""
+        pattern = self.mean.transposed
+        return pattern._replace(data=torch.ones_like(pattern.data)) @ by_set
 
     def pool(self, vectors: Tensor, kind: str, weights: Tensor | None) -> Tensor:
         """Return the members' mean, sum, min or max."""
@@ -101,6 +122,10 @@ class Pooling:
         total = total.clamp(min=1e-18)  # of an empty set
         return sums / total, total * self._totals
 
+    @cached_property
+    def _has_amounts(self) -> bool:
+        return bool((self._sets.data != 1).any())
+
     def _extreme(self, vectors: Tensor, kind: str) -> Tensor:
         if self._has_amounts:
             raise ValueError(
@@ -114,17 +139,14 @@ class Pooling:
     @cached_property
     def memberships(self) -> tuple[LinearMap, LinearMap]:
         """The maps that copy a set's row, and an item's, to each membership."""
-        n, sizes = self.shares.nnz, np.diff(self.shares.indptr)
-        owners = np.repeat(np.arange(len(sizes)), sizes)
-        of_set, of_item = (
-            LinearMap(
-                csr_array((np.ones(n), rows, np.arange(n + 1)), (n, size)),
-                self._dtype,
-                self._device,
-            )
-            for rows, size in zip((owners, self.shares.indices), self.shares.shape, strict=True)
+        data = self._sets.data
+        each = torch.arange(len(data) + 1, dtype=torch.int32, device=data.device)
+        of_set = LinearMap(
+            SparseMatrix(self._owners, each, torch.ones_like(data)), len(self._totals)
         )
-        return of_set, of_item
+        return of_set, LinearMap(
+            SparseMatrix(self._sets.indices, each, torch.ones_like(data)), self._n_items
+        )
 
 
 class _Maximum(torch.autograd.Function):

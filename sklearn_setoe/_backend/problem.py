@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
 from dataclasses import replace
@@ -16,17 +17,20 @@ from .._model import tuning
 from .._model.model import Model, Solution
 from .._model.settings import Solver
 from .._model.structure import Structure
-from .answer_loss import AnswerLoss
+from .answer_loss import AnswerLoss, Block, answer_columns, blocks_of
+from .blocks import PairList
 from .inference import placed_by_features
 from .lbfgs import minimize
 from .objective import Batch, Slopes, gradients
 from .parts.base import Parameter, Stage
 from .pooling import Pooling
 from .runtime import isolated, to_tensor
-from .sparse import LinearMap
+from .scans import counts_by_set
+from .sparse import LinearMap, SparseMatrix, distinct
 from .stochastic import descend
-from .study import Study, sum_by_item
+from .study import Study
 
+_ANSWERS_SENT_AT_ONCE = 2**18
 _SIZE_SOLVER = Solver("lbfgs", 200, 1e-5)
 
 
@@ -39,8 +43,22 @@ def declared_parameters(model: Model, study: Study) -> dict[str, Parameter]:
 class Problem:
     """A study on a device. It stays fixed from one run of a solver to the next."""
 
-    def __init__(self, study: Study, device: str) -> None:
-        self.study, self._device = study, device
+    def __init__(self, study: Study, dim: int) -> None:
+        self.study, self._device, self._dim, self._where = study, study.device, dim, study.where
+        self._ready: list[Block] = []
+
+    def without(self, held_out: Array) -> Problem:
+        """Return the problem on the other answers, with the same sets and items."""
+        problem = copy.copy(self)
+        problem._where = ~held_out  # noqa: SLF001
+        return problem
+
+    def with_the_rest(self) -> Problem:
+        """Undo :meth:`without`, and keep the work that went into laying the answers out."""
+        assert self._where is not None and self._all.loss is not None
+        problem = Problem(self.study, self._dim)
+        problem._where, problem._ready = ~self._where, self._all.loss.blocks
+        return problem
 
     def objective(self, model: Model) -> float:
         """Return the objective of ``model`` as it stands."""
@@ -130,43 +148,59 @@ class Problem:
             batch = self._all_sets
             _lbfgs(lambda: batch.half_size(structure, params), params, own, _SIZE_SOLVER)
 
-    def _features(self, items: Array | slice) -> LinearMap | None:
-        features = self.study.item_features
-        return None if features is None else LinearMap(features[items], np.float32, self._device)
-
     @cached_property
     def _all_sets(self) -> Batch:
         """All the sets, without the answers, which a mini-batch solver never holds at once."""
-        pooling = Pooling(self.study.sets, np.float32, self._device)
-        return Batch(pooling, None, self._features(slice(None)))
+        values, features = self.study.item_features, None
+        if values is not None:
+            features = LinearMap(
+                SparseMatrix.whole(values, np.float32, self._device), values.shape[1]
+            )
+        return Batch(Pooling.of(self.study.sets, np.float32, self._device)[0], None, features)
 
     @cached_property
     def _all(self) -> Batch:
-        study = self.study
-        loss = AnswerLoss(study.answers, len(study.totals), self._device, study.where, study.place)
-        return replace(self._all_sets, loss=loss)
+        study, answers, where = self.study, self.study.answers, self._where
+        if self._ready and where is not None:
+            answers, where = answers.select(where), None
+        blocks = blocks_of(answers, len(study.totals), self._dim, self._device, where, study.place)
+        return replace(
+            self._all_sets, loss=AnswerLoss([*self._ready, *blocks], study.largest_weight)
+        )
 
     def _epoch(self, size: int, rng: np.random.Generator) -> Iterator[Batch]:
-        study, device = self.study, self._device
+        """Yield mini-batches, made on the device from some thousands of answers at a time."""
+        study, device, whole = self.study, self._device, self._all_sets
         order = rng.permutation(
-            len(study.answers) if study.where is None else np.flatnonzero(study.where)
+            len(study.answers) if self._where is None else np.flatnonzero(self._where)
         )
-        mentions = sum_by_item(study.sets, study.times_asked)
-        for span in slices(len(order), size):
-            answers = study.answers.take(order[span]).renumbered(study.place)
-            asked, answers = answers.compact(len(study.totals))
-            pooling = Pooling(study.sets[asked], np.float32, device)
-            if len(items := pooling.items):
-                share = (
-                    sum_by_item(pooling.shares, answers.times_asked(len(asked))) / mentions[items]
+        mentions = whole.pooling.sum_by_item(
+            to_tensor(study.times_asked[:, None], np.float32, device)
+        )
+        for run in slices(len(order), size * max(1, _ANSWERS_SENT_AT_ONCE // size)):
+            columns, weights = answer_columns(
+                study.answers.take(order[run]), device, None, study.place
+            )
+            for span in slices(columns.shape[1], size):
+                asked, places = distinct(columns[:, span].flatten(), len(study.totals))
+                pooling, items = whole.pooling.take(asked)
+                if len(items) == 0:
+                    continue
+                rows, own = (
+                    places.view(len(columns), -1).int(),
+                    None if weights is None else weights[span],
                 )
+                times = counts_by_set(rows, own, len(asked), study.largest_weight).float()
                 yield Batch(
                     pooling,
-                    AnswerLoss(answers, len(asked), device),
-                    self._features(items),
-                    to_tensor(share[:, None], np.float32, device),
-                    len(answers) / len(order),
-                    len(answers) * study.mean_weight,
+                    AnswerLoss(
+                        [PairList(rows, own, len(asked), used_once=True)], study.largest_weight
+                    ),
+                    whole.features and whole.features.take(items),
+                    pooling.sum_by_item(times[:, None]) / mentions[items],
+                    rows.shape[1] / len(order),
+                    rows.shape[1] * study.mean_weight,
+                    items,
                 )
 
 

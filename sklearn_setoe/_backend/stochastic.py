@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterable
 
-import numpy as np
 import torch
 from torch import Tensor
 
@@ -14,7 +13,6 @@ from .._model.settings import Solver
 from .._model.structure import Structure
 from .objective import Batch, gradients
 from .parts.base import Parameter
-from .runtime import to_tensor
 
 _PATIENCE = 10  # epochs
 
@@ -57,7 +55,7 @@ def descend(
     while len(curve) < solver.max_iter:
         total = torch.zeros((), dtype=torch.float32, device=device)
         for batch in epoch():
-            rows = to_tensor(batch.pooling.items, np.int64, device)
+            rows = batch.items
             local = {k: v[rows] if k in per_item else v.detach() for k, v in params.items()}
             leaves = [local[name].requires_grad_() for name in free]
             value, slopes = batch.objective(structure, declared, local)

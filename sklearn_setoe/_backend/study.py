@@ -12,6 +12,7 @@ from .._data.arrays import Array, renumber
 from .._data.features import Features
 from .._model import tuning
 from .._model.structure import Structure
+from .scans import times_asked
 
 
 def sum_by_item(sets: csr_array, by_set: Array, by_member: Array | float = 1.0) -> Array:
@@ -50,10 +51,11 @@ class Study:
         where: Array | None = None,
         features: Features | None = None,
         redundancy: float | None = None,
+        device: str = "cpu",
     ) -> None:
         self.answers, self.where, self.features = answers, where, features
-        self.n_items = membership.shape[1]
-        times = answers.times_asked(membership.shape[0], where)
+        self.n_items, self.device = membership.shape[1], device
+        times = times_asked(answers, membership.shape[0], device, where)
         asked, self.place = np.flatnonzero(times), None
         if len(asked) < len(times):
             membership, self.place = membership[asked], np.cumsum(times > 0, dtype=np.int32) - 1
@@ -66,6 +68,7 @@ class Study:
         self.totals = self.sets.sum(axis=1)
         self.has_spread = bool(np.diff(membership.indptr).max() > 1)
         self.mean_weight = 1.0 if answers.weights is None else float(answers.weights.mean())
+        self.largest_weight = 1.0 if answers.weights is None else float(answers.weights.max())
         self.redundancy = redundancy or answers.redundancy(where)
         self._exposures: dict[bool, Array] = {}
 

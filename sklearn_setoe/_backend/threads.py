@@ -8,7 +8,7 @@ blocks of work go to ordinary threads, which sleep while they wait.
 from __future__ import annotations
 
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sized
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import TypeVar
@@ -67,10 +67,10 @@ def _set_threads(n: int, *, always: bool = False) -> None:
         torch.set_num_threads(n)
 
 
-def in_parallel(work: Callable[[T], R], blocks: Sequence[T], device: torch.device) -> Iterator[R]:
+def in_parallel(work: Callable[[T], R], blocks: Iterable[T], device: torch.device) -> Iterator[R]:
     """Yield the result for each block, in order. On the CPU they share the caller's threads."""
     n_threads = _Caller.n_threads if _here.depth and device.type == "cpu" else 1
-    if n_threads == 1 or len(blocks) == 1:
+    if n_threads == 1 or (isinstance(blocks, Sized) and len(blocks) == 1):
         yield from map(work, blocks)
         return
 
@@ -81,9 +81,10 @@ def in_parallel(work: Callable[[T], R], blocks: Sequence[T], device: torch.devic
 
     _here.pool = pool = _here.pool or ThreadPoolExecutor(n_threads)
     # Only a few results wait at a time, because each may be as large as the model.
-    waiting = [pool.submit(run, block) for block in blocks[: 2 * n_threads]]
-    for block in blocks[2 * n_threads :]:
-        yield waiting.pop(0).result()
+    waiting = []
+    for block in blocks:
         waiting.append(pool.submit(run, block))
+        if len(waiting) > 2 * n_threads:
+            yield waiting.pop(0).result()
     while waiting:
         yield waiting.pop(0).result()

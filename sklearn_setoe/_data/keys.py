@@ -74,15 +74,20 @@ def question_keys(set_hashes: Array, answers: Answers) -> Array:
 
     Questions that show the same sets share a key, whatever their order or answer.
     """
-    question, rows = answers.question, answers.rows
-    if question is None or np.bincount(question).max() == 1:
-        question = _runs_of_one_anchor(rows[:, 0])
-    if question is not None:
+    rows = answers.rows
+    if (question := questions_of(answers)) is not None:
         return np.asarray(shown_keys(set_hashes, rows, question)[question])
     keys = np.empty(len(rows), dtype=np.uint64)
     for span in slices(len(rows), 2**16):
         keys[span] = scramble(set_hashes.take(rows[span].T).sum(axis=0))
     return keys
+
+
+def questions_of(answers: Answers) -> Array | None:
+    """Return the question of each row, as given or as it seems, or None if each is its own."""
+    if answers.question is not None and np.bincount(answers.question).max() > 1:
+        return answers.question
+    return _runs_of_one_anchor(answers.rows[:, 0])
 
 
 def _runs_of_one_anchor(anchors: Array) -> Array | None:

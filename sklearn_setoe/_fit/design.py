@@ -10,6 +10,7 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import dijkstra
 
+from .._backend.scans import walk_eigenvalue
 from .._backend.study import Study, sum_by_item
 from .._data.answers import pair_columns
 from .._data.arrays import Array
@@ -27,16 +28,9 @@ def is_local(study: Study) -> bool:
     ends, n_sets = _compared_pairs(study, tuning.ANSWERS_TO_TEST_DESIGN), len(study.totals)
     # The second eigenvalue of the walk on a random graph is 2 over the root of the degree.
     limit = 2 / np.sqrt(2 * len(ends) / n_sets) + tuning.LOCAL_EXCESS
-    if limit >= 1:
-        return False
-    first, second = np.concatenate([ends, ends[:, ::-1]]).T
-    degree = np.bincount(first, minlength=n_sets)
-    values = np.random.default_rng(0).normal(size=n_sets)
-    for _ in range(tuning.WALK_STEPS):
-        values -= np.average(values, weights=degree)
-        last = values / (np.sqrt(np.sum(degree * values**2)) or 1.0)
-        values = (np.bincount(first, last[second], n_sets) / np.maximum(degree, 1) + last) / 2
-    return bool(2 * np.sum(degree * values * last) - 1 > limit)
+    return bool(
+        limit < 1 and walk_eigenvalue(ends, n_sets, tuning.WALK_STEPS, study.device) > limit
+    )
 
 
 def graph_embedding(study: Study, dim: int) -> Array:

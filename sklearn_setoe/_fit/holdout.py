@@ -13,9 +13,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
+from .._backend.scans import rows_with_low_keys
 from .._data.answers import Answers
 from .._data.arrays import Array, in_use
-from .._data.keys import pair_keys, question_keys, set_keys
+from .._data.keys import pair_keys, question_keys, questions_of, set_keys
 from .._model import tuning
 
 _MOST_RANKED = 2**17  # keys from which their quantiles are taken
@@ -29,7 +30,9 @@ class Split(NamedTuple):
     test_units: Array
 
 
-def hold_out(membership: csr_array, answers: Answers, *, several: bool) -> list[Split]:
+def hold_out(
+    membership: csr_array, answers: Answers, *, several: bool, device: str = "cpu"
+) -> list[Split]:
     """Hold out whole sets, rated pairs or questions; nothing if there are too few.
 
     With ``several``, a small study gets more than one split. They test on different units. The
@@ -58,6 +61,12 @@ def hold_out(membership: csr_array, answers: Answers, *, several: bool) -> list[
         # A comparison is held out as soon as either of its pairs is.
         keys = list(pair_keys(of_sets, answers.rows))
         share = max(share, tuning.HELD_OUT_SHARE)
+    elif n > _MOST_RANKED and questions_of(answers) is None:
+        # Each row is a question, and there are enough for their keys to be evenly spread.
+        test, units = rows_with_low_keys(answers.rows, of_sets, share, device)
+        train = np.ones(n, dtype=bool)
+        train[test] = False
+        return usable([Split(train, answers.take(test), units)])
     else:
         keys = [question_keys(of_sets, answers)]
     ranked = np.sort(np.concatenate([key[:: 1 + n // _MOST_RANKED] for key in keys]))

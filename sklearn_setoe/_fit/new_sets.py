@@ -62,7 +62,9 @@ def with_new_sets(
         return calibration
 
     members, joined, features, split = side_by_side(members, answers, study.features, splits)
-    problem = Problem(Study(members, joined, split.train, features), settings.device)
+    problem = Problem(
+        Study(members, joined, split.train, features, device=study.device), settings.structure.dim
+    )
     trainer = Trainer(problem, settings.solver, rng, n_folds)
     # The penalty keeps its strength beside the answers.
     structure = choice.start.structure

@@ -12,14 +12,12 @@ from scipy.sparse import csr_array
 
 from .._backend.inference import set_vectors
 from .._backend.parts.base import Path
-from .._backend.parts.encoders import ItemTable
 from .._backend.parts.residual import ResidualNetwork
 from .._backend.parts.spread import MemberSpread, spread_weight
 from .._backend.problem import Problem
 from .._backend.study import Study
 from .._data.answers import Answers
 from .._data.arrays import Array
-from .._data.features import Features
 from .._data.membership import of_one_size
 from .._model import tuning
 from .._model.model import Model
@@ -30,6 +28,7 @@ from .progress import Progress
 from .scoring import HeldOutScorer
 from .starts import Start, new_model
 from .training import Trainer, learns_spread
+from .warm_start import tightness
 
 
 class Trial(NamedTuple):
@@ -59,6 +58,7 @@ class Choice(NamedTuple):
     gaps: Array
     scorer: HeldOutScorer
     splits: list[Split]
+    problem: Problem | None  # of a large study: all training answers, ready on the device
 
     def gaps_of(self, model: Model) -> Array:
         """Return the gaps that a model of the whole study gives the held-out answers."""
@@ -71,36 +71,62 @@ class Search:
     def __init__(
         self,
         membership: csr_array,
-        answers: Answers,
-        features: Features | None,
+        study: Study,
         splits: list[Split],
         settings: Settings,
         rng: np.random.Generator,
         progress: Progress,
     ) -> None:
-        redundancy, self._has_targets = answers.redundancy(splits[0].train), answers.unit == "set"
+        answers, features, dim = study.answers, study.features, settings.structure.dim
+        self._auto, self._progress, self._splits = settings.auto, progress, splits
+        self._has_targets, solver = answers.unit == "set", settings.solver
+        redundancy = answers.redundancy(splits[0].train)
         membership, answers, features, split = side_by_side(membership, answers, features, splits)
-        self._study = Study(membership, answers, split.train, features, redundancy)
-        self._trainer = Trainer(
-            Problem(self._study, settings.device), settings.solver, rng, len(splits)
-        )
         self._scorer = HeldOutScorer(membership, split.test)
         self._units = np.unique(split.test_units, return_inverse=True)[1]
-        self._auto, self._progress, self._splits = settings.auto, progress, splits
+
+        # In a large study, held-out answers are too few to change which sets and items there are.
+        self._is_large = (
+            len(answers) + study.sets.nnz > tuning.LARGE_STUDY
+            and solver.full_batch
+            and len(splits) == 1
+        )
+        self._on_all = Problem(study, dim).without(~split.train) if self._is_large else None
+        problem = self._on_all
+        sample = _sample_for_search(study, split.train, dim) if self._is_large else None
+        if problem is None or sample is not None:
+            used, where = (answers, split.train) if sample is None else (sample, None)
+            problem = Problem(
+                Study(membership, used, where, features, redundancy, study.device), dim
+            )
+        if self._is_large:
+            solver = replace(
+                solver, window=tuning.LARGE_STUDY_WINDOW, trial_tol=tuning.LARGE_STUDY_TOL
+            )
+        self._study, self._trainer = problem.study, Trainer(problem, solver, rng, len(splits))
 
     def run(self, starts: list[Start]) -> Choice:
         """Choose the kind of model, and then the strength of each penalty."""
         best = self._choose_kind(starts)
+        n_items, first_alpha = len(self._study.items), best.model.structure.alpha
+        budget = tuning.SEARCH_BUDGET * n_items * best.model.structure.dim * np.log(n_items + 1)
+        if len(self._study.answers) < budget:  # too few to show the best penalties
+            best = self._on_all_training_answers(best)
         if "alpha" in self._auto:
-            alpha = best.model.structure.alpha
-            up, down = (
-                np.multiply(alpha, by) for by in (tuning.STRONGER_ALPHAS, tuning.WEAKER_ALPHAS)
-            )
-            path = Path("alpha", up, down, tuning.WEAKER_ALPHA_MARGIN, self._study.has_spread)
-            best = self._follow(best, path, Model.changed)
+            best = self._follow(best, self._alpha_path(best.model), Model.changed)
         for part in best.model.structure.parts:
             for path in part.paths():
                 best = self._follow(best, path, partial(_with_changed_part, type(part)))
+        if (on_all := self._on_all_training_answers(best)) is not best:
+            best = on_all
+            # Where answers are nearly exact, more of them want a still weaker penalty.
+            if (
+                "alpha" in self._auto
+                and best.model.structure.alpha < tuning.NEARLY_EXACT * first_alpha
+            ):
+                best = self._follow(
+                    best, self._alpha_path(best.model)._replace(up=()), Model.changed
+                )
         structure = starts[0].structure
         if learns_spread(structure) and structure.max_variance is None and not self._has_targets:
             best = self._with_network(best)
@@ -111,6 +137,35 @@ class Search:
             best.gaps,
             self._scorer,
             self._splits,
+            self._on_all,
+        )
+
+    def _on_all_training_answers(self, best: Trial) -> Trial:
+        """Go on from a sample of the training answers to all of them."""
+        if self._on_all is None or self._on_all is self._trainer.problem:
+            return best
+        self._progress.stage("going on with all training answers")
+        self._study, self._trainer = (
+            self._on_all.study,
+            replace(self._trainer, problem=self._on_all),
+        )
+        return self._trial(self._trainer.initialised(best.model), best.start)
+
+    def _alpha_path(self, model: Model) -> Path:
+        """A penalty that already holds the items far tighter than they lie need not be raised."""
+        alpha = model.structure.alpha
+        # Among sets, a stronger penalty is worth trying even so, for the sake of new sets.
+        skip_up = self._is_tight(model) and (self._is_large or not self._study.has_spread)
+        up = np.multiply(alpha, () if skip_up else tuning.STRONGER_ALPHAS)
+        down = np.multiply(alpha, tuning.WEAKER_ALPHAS)
+        return Path("alpha", up, down, tuning.WEAKER_ALPHA_MARGIN, self._study.has_spread)
+
+    def _is_tight(self, model: Model) -> bool:
+        limit = tuning.TIGHT * self._study.mean_weight * self._study.redundancy
+        return (
+            model.structure.loss == "logistic"
+            and not self._has_targets
+            and tightness(model) > limit
         )
 
     def _choose_kind(self, starts: list[Start]) -> Trial:
@@ -128,37 +183,19 @@ class Search:
         for other in others:
             best = challenged(best, replace(other, structure=plain), tuning.OTHER_START_MARGIN)
         start = replace(best.start, structure=structure)
-        if "pooling" in self._auto and self._sum_may_win(best):
-            summed = replace(start, structure=replace(plain, pooling="sum"))
+        if "pooling" in self._auto and not of_one_size(self._study.totals):
+            summed = replace(start, structure=replace(plain, pooling="sum"), wide=False)
             best = challenged(best, summed, tuning.SUM_MARGIN)
-        if spread_in_doubt:
+        if spread_in_doubt and best.loss > tuning.CENTROIDS_SUFFICE:
             best = challenged(best, start, tuning.SPREAD_MARGIN_WITH_TARGETS)
         for part in structure.parts:
             for variant, margin in part.other_starts():
                 varied = replace(best.start.structure.with_part(variant), pooling=structure.pooling)
                 best = challenged(best, replace(start, structure=varied), margin)
         widens = learns_spread(best.start.structure) and self._trainer.solver.full_batch
-        if widens and spread_weight(best.model) > tuning.LARGE_SPREAD:
+        if widens and not best.start.wide and spread_weight(best.model) > tuning.LARGE_SPREAD:
             best = challenged(best, replace(best.start, wide=True), 0.0)
         return best
-
-    def _sum_may_win(self, by_mean: Trial) -> bool:
-        """Try the sum briefly from the mean's vectors, which costs less than a start of its own."""
-        study, model = self._study, by_mean.model
-        if of_one_size(study.totals):
-            return False
-        if model.structure.find(ItemTable) is None or not self._trainer.solver.full_batch:
-            return True
-        ratio = study.set_variance("sum") / study.set_variance("mean")
-        alpha = model.structure.alpha * (ratio if "alpha" in self._auto else 1)
-        model = model.changed(pooling="sum", alpha=alpha).with_embedding(
-            model.embedding / np.sqrt(ratio)
-        )
-        self._progress.stage("trying the sum")
-        return (
-            self._trial(model, by_mean.start, tuning.SUM_PROBE_ITER).loss
-            < tuning.SUM_GIVEN_UP * by_mean.loss
-        )
 
     def _with_network(self, best: Trial) -> Trial:
         """Add the residual network if the study is large enough, and it clearly wins."""
@@ -176,8 +213,8 @@ class Search:
         self._progress.stage(f"starting with the {start.structure.pooling}")
         return self._trial(new_model(self._trainer, start), start)
 
-    def _trial(self, model: Model, start: Start, n_iter: int = 0) -> Trial:
-        model = self._trainer.improve(model, n_iter or tuning.TRIAL_ITER)
+    def _trial(self, model: Model, start: Start) -> Trial:
+        model = self._trainer.improve(model, tuning.TRIAL_ITER)
         gaps = self._scorer.gaps(model)
         trial = Trial(model, start, gaps, np.bincount(self._units, self._scorer.losses(gaps)))
         shown = {"alpha": model.structure.alpha, "spread_weight": spread_weight(model)}
@@ -205,9 +242,25 @@ class Search:
                 trial = step(chosen, value)
                 if not trial.beats(chosen, path.margin):
                     break
-                chosen = trial
+                chosen, last = trial, chosen
+                is_loose = path.field == "alpha" and not self._is_tight(chosen.model)
+                settled = self._is_large and is_loose and chosen.loss > tuning.LOSS_OF_NOISY_ANSWERS
+                if settled or chosen.loss > (1 - tuning.LAST_GAIN) * last.loss:
+                    break
         return chosen
 
 
 def _with_changed_part(kind: Any, model: Model, **fields: float) -> Model:
     return model.with_part(replace(model.structure.find(kind), **fields))  # type: ignore[type-var]
+
+
+def _sample_for_search(study: Study, train: Array, dim: int) -> Answers | None:
+    """Return enough training answers to fix the map, or None if that is most of them."""
+    n_items = len(study.items)
+    each = tuning.SAMPLE_TO_UNTANGLE * np.log(n_items + 1) + tuning.SAMPLE_PER_DIM * dim
+    enough = max(tuning.LARGE_STUDY / 4, n_items * each)
+    if (step := int(len(train) / enough)) < 2 or study.answers.unit != "question":
+        return None
+    # In runs, which keep most of a question's triplets together.
+    positions = (np.arange(0, len(train) - 63, 64 * step)[:, None] + np.arange(64)).ravel()
+    return study.answers.take(positions[train[positions]])

@@ -56,12 +56,15 @@ def fit_model(
     """Fit all that was ``said``, going on from the ``previous`` model if there is one."""
     n_items, targets = membership.shape[1], None
     if isinstance(said, Targets) and said.kind == "multiclass" and settings.solver.full_batch:
-        targets = said
+        targets, solver = said, settings.solver
+        settings = replace(
+            settings, solver=replace(solver, tol=solver.tol * tuning.CLASSES_TOL_FACTOR)
+        )
         membership, features, said = with_prototypes(membership, features, targets)
     answers = said.draw(rng) if isinstance(said, Targets) else said
     if not answers.touch_an_item(membership[:, :n_items] if targets else membership):
         raise ValueError("All the sets that are compared are empty. Pass their items.")
-    study = Study(membership, answers, None, features)
+    study = Study(membership, answers, None, features, device=settings.device)
     fit = _Fit(membership, study, _suited_to(study, settings), progress, init, targets)
 
     if previous is not None:
@@ -110,7 +113,10 @@ class _Fit:
     @property
     def _first_start(self) -> Start:
         return Start(
-            self.settings.structure, "alpha" not in self.settings.auto, embedding=self.init
+            self.settings.structure,
+            "alpha" not in self.settings.auto,
+            embedding=self.init,
+            separable=self.classes is not None,
         )
 
     @property
@@ -146,11 +152,11 @@ class _Fit:
         """Return what held-out answers choose, or None if there are too few to hold any out."""
         study, rng = self.study, rng.spawn(1)[0] if self._is_plain_recipe else rng
         several = can_fit_folds_together(self.settings, study)
-        if not (splits := hold_out(self.membership, study.answers, several=several)):
+        if not (
+            splits := hold_out(self.membership, study.answers, several=several, device=study.device)
+        ):
             return None
-        search = Search(
-            self.membership, study.answers, study.features, splits, self._shown, rng, self.progress
-        )
+        search = Search(self.membership, study, splits, self._shown, rng, self.progress)
         return search.run(likely_starts(self._first_start, study, self.settings.solver.full_batch))
 
     def on_all_answers(self, choice: Choice | None, rng: np.random.Generator) -> Solution:
@@ -161,6 +167,9 @@ class _Fit:
                 self.study, self._shown, choice.start if choice else self._first_start, rng
             )
         trainer, models = _trainer(self.study, self._shown, rng), choice.models
+        if choice.problem is not None:
+            solver = replace(trainer.solver, window=tuning.LARGE_STUDY_WINDOW)
+            trainer = Trainer(choice.problem.with_the_rest(), solver, rng)
         if len(models) > 1:
             models = [min(map(trainer.initialised, models), key=trainer.problem.objective)]
         return trainer.converge(models[0])
@@ -233,7 +242,7 @@ class _Fit:
 
 
 def _trainer(study: Study, settings: Settings, rng: np.random.Generator) -> Trainer:
-    return Trainer(Problem(study, settings.device), settings.solver, rng)
+    return Trainer(Problem(study, settings.structure.dim), settings.solver, rng)
 
 
 def _from_new_model(

@@ -34,13 +34,15 @@ class Start:
 
     With ``own_alpha`` it ends at the penalty of ``structure``, and otherwise at a middling one.
     A ``wide`` start has more extra dimensions, and learns the spread weight in them. With an
-    ``embedding``, it starts from those item vectors, of which rows of NaN are drawn at random.
+    ``embedding``, it starts from those item vectors, of which rows of NaN are drawn at random. If
+    the answers only ask for ``separable`` classes, nothing can tangle, and any start will do.
     """
 
     structure: Structure
     own_alpha: bool
     wide: bool = False
     embedding: Array | None = None
+    separable: bool = False
 
 
 def new_model(trainer: Trainer, start: Start) -> Model:
@@ -65,7 +67,7 @@ def new_model(trainer: Trainer, start: Start) -> Model:
     if start.embedding is not None:
         scaled = (model.with_embedding(model.embedding * by) for by in tuning.GIVEN_START_SCALES)
         model = min(scaled, key=trainer.problem.objective)
-    elif full_batch:
+    elif full_batch and not (start.separable and structure.find(Spread) is None):
         model = _from_extra_dimensions(trainer, model, start.wide)
     model = trainer.initialised(model)
     if learns_spread(structure):
@@ -117,6 +119,8 @@ def likely_starts(first: Start, study: Study, full_batch: bool) -> list[Start]:
         or study.answers.unit == "set"
     ):
         return [first]
+    if learns_spread(structure) and study.set_variance("mean") < 1 / tuning.LARGE_SET:
+        first = replace(first, wide=True)
     # On a line, items cannot pass each other, and extra dimensions do not always help.
     on_a_line = structure.dim == 1 and not study.has_spread
     maps = [graph_embedding(study, structure.dim)] if on_a_line or is_local(study) else []

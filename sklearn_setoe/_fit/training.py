@@ -50,20 +50,24 @@ class Trainer:
         """Run until ``tol`` is met or ``max_iter`` is spent."""
         solution = self.problem.solve(self.initialised(model), self.solver, self.rng)
         while self.solver.full_batch and (left := self.solver.max_iter - len(solution.curve)):
-            if (mirrored := with_items_mirrored(solution.model, self.problem.study)) is None:
+            mirrored = with_items_mirrored(solution.model, self.problem.study)
+            gain = (
+                0.0
+                if mirrored is None
+                else 1 - self.problem.objective(mirrored) / solution.curve[-1]
+            )
+            if mirrored is None or gain < tuning.LEAST_MIRROR_GAIN:
                 break
             more = self.problem.solve(mirrored, replace(self.solver, max_iter=left), self.rng)
-            if more.curve[-1] >= solution.curve[-1]:
-                break
-            solution = replace(
-                more, curve=[*solution.curve, *np.minimum(more.curve, solution.curve[-1]).tolist()]
-            )
+            solution = replace(more, curve=[*solution.curve, *more.curve])
         return solution
 
     def improve(self, model: Model, n_iter: int, *, hold_spread: bool = False) -> Model:
         """Run for at most ``n_iter`` iterations, to a loose tolerance."""
         solver = replace(
-            self.solver, max_iter=min(n_iter, self.solver.max_iter), tol=tuning.TRIAL_TOL
+            self.solver,
+            max_iter=min(n_iter, self.solver.max_iter),
+            tol=max(self.solver.trial_tol, min(self.solver.tol, tuning.LOOSEST_TRIAL_TOL)),
         )
         if not learns_spread(model.structure):
             return self.problem.solve(model, solver, self.rng).model

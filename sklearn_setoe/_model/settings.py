@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from . import tuning
 from .structure import Structure
 
 
@@ -17,6 +18,8 @@ class Solver:
     tol: float
     learning_rate: float | None = None
     batch_size: int = 512
+    window: int = 5  # iterations of L-BFGS over which progress is judged
+    trial_tol: float = tuning.TRIAL_TOL
     on_step: Callable[[float], object] = lambda value: None
 
     @property

@@ -17,7 +17,7 @@ START_SCALE = 0.3  # the length of a random item vector, in logits: all answers 
 START_ALPHA = 0.1
 # A design is local if the second eigenvalue of its graph exceeds that of a random graph by this.
 # A few answers about each set, and a few steps of a random walk, show it.
-LOCAL_EXCESS, ANSWERS_TO_TEST_DESIGN, WALK_STEPS = 0.15, 8, 15
+LOCAL_EXCESS, ANSWERS_TO_TEST_DESIGN, WALK_STEPS = 0.15, 6, 12
 ANSWERS_FOR_GRAPH_START = 50  # for each set; more add nothing to the graph's shape
 # The length of a pair that was always called closer. One that never was is longer by 1.
 SHORTEST_PAIR = 0.3
@@ -27,16 +27,21 @@ N_PIVOTS = 30  # sets from which paths are measured: enough to see the map from 
 SPREAD_THAT_TRAPS, STUCK_ITEM_SIGMAS, ANSWERS_TO_FIND_STUCK_ITEMS = 0.5, 3.0, 100
 GIVEN_START_ALPHA = 0.3  # a start that has its shape needs less penalty, and may bend under more
 GIVEN_START_SCALES = (1.0, 4.0, 16.0, 64.0)  # of the distances in a given start, in logits
+LEAST_MIRROR_GAIN = 1e-3  # the share of the objective for which mirroring is worth another run
 # Items can pass each other in extra dimensions, which the start then projects away.
 EXTRA_DIMS, START_ITER = 2, 20
 # Past this spread weight, the usual start often ends in a poor minimum, and a wider one is tried.
-LARGE_SPREAD, WIDE_EXTRA_DIMS, WIDE_ITER, WIDE_LEARN_ITER = 1.1, 6, 20, 80
+LARGE_SPREAD, WIDE_EXTRA_DIMS, WIDE_ITER, WIDE_LEARN_ITER = 1.1, 6, 20, 40
+LARGE_SET = 20  # members, from which sets start wide at once: few sets then fix many items
 # Under a penalty that is k times weaker, exact answers spread the items by about k to this power.
 GROWTH_EXPONENT = 0.2
 NEGLIGIBLE_SPREAD = 1e-3  # a learned weight below this is dropped, and its cost with it
 
 # The search -----------------------------------------------------------------------------------
 TRIAL_ITER, TRIAL_TOL = 40, 1e-4  # enough to rank two settings, far from enough to converge
+LOOSEST_TRIAL_TOL = (
+    2e-3  # if the last run is to stop earlier than a trial, so do trials, up to this
+)
 # Factors on the start's alpha. Too strong a penalty costs quickly, and too weak a one slowly.
 STRONGER_ALPHAS = (3.0, 10.0, 30.0, 100.0, 300.0, 1000.0)
 # Held-out answers score the map's shape at any scale. alpha stops rising before the mean gap falls
@@ -47,11 +52,26 @@ WEAKER_ALPHAS = (1e-1, 1e-2, 1e-3, 1e-4)
 # with the mean. The others must lower the held-out loss by these shares.
 WEAKER_ALPHA_MARGIN, SUM_MARGIN = 0.002, 0.05
 OTHER_START_MARGIN = 0.02  # held-out neighbours cannot see that a whole map is folded
-# The sum is first tried from the mean's vectors, and given up if it is then this much worse.
-SUM_PROBE_ITER, SUM_GIVEN_UP = 12, 1.3
 # A fit to targets hands its centroids to the next step of a pipeline. A spread that wins narrowly
 # takes with it what they would have said.
 SPREAD_MARGIN_WITH_TARGETS = 0.5
+
+# At a tightness of 1, the penalty is the prior from which the items seem drawn (empirical Bayes).
+# Above it, a stronger one is not tried. Below it, a large study of noisy answers tries no weaker.
+TIGHT, LOSS_OF_NOISY_ANSWERS = 1.5, 0.1
+LAST_GAIN = 0.01  # after a step down that gains less than this share, the next would gain nothing
+CENTROIDS_SUFFICE = 0.2  # below this held-out loss, a fit to targets does not try the spread
+
+# Large studies --------------------------------------------------------------------------------
+LARGE_STUDY = 400_000  # answers and members, from which passes over them are all that a fit costs
+# They start on a sample with, for each of n items, these factors on log(n) and on dim.
+SAMPLE_TO_UNTANGLE, SAMPLE_PER_DIM = 3.0, 2.0
+SEARCH_BUDGET = 1.3  # the sample also chooses the penalties if it has this times n * dim * log(n)
+# Their objective falls smoothly, so progress shows in fewer iterations, and trials stop earlier.
+LARGE_STUDY_WINDOW, LARGE_STUDY_TOL = 2, 1e-3
+NEARLY_EXACT = (
+    0.05  # if alpha fell below this share of its start, its path goes on with all answers
+)
 
 # Parts ----------------------------------------------------------------------------------------
 # The share of an item's position that its features explain: at first, and then more or less.
@@ -68,11 +88,13 @@ NETWORK_LEAST_SETS, NETWORK_SETS_PER_ITEM, NETWORK_MARGIN = 20_000, 100, 0.03
 NETWORK_HIDDEN_SIZE, NETWORK_PENALTY, NETWORK_CURVATURE = 64, 10.0, 0.01
 # A set meets this many other classes' prototypes. More cost time, and add little.
 MOST_OTHER_CLASSES = 30
+# Classes that are apart go on drifting apart, which changes no prediction. This multiplies tol.
+CLASSES_TOL_FACTOR = 20
 
 # New sets -------------------------------------------------------------------------------------
 # With fewer answers for each set, held-out questions are about new sets anyway. With more sets for
 # each item, a new set is placed as well as a known one.
-ANSWERS_OF_A_KNOWN_SET, SETS_THAT_FIX_AN_ITEM = 1, 8
+ANSWERS_OF_A_KNOWN_SET, SETS_THAT_FIX_AN_ITEM = 1, 4
 # The sets are cut into this many parts, of which up to five are held out in turn, until this many
 # sets are. Larger parts would leave a poorer model than the real one.
 NEW_SET_PARTS, ENOUGH_NEW_SETS = 8, 30

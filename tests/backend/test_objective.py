@@ -10,7 +10,7 @@ import torch
 from numpy.testing import assert_allclose
 from scipy.sparse import csr_array
 
-from sklearn_setoe._backend import answer_loss, distances, sparse
+from sklearn_setoe._backend import answer_loss, blocks, distances, sparse
 from sklearn_setoe._backend.lbfgs import minimize
 from sklearn_setoe._backend.losses import SMOOTHING
 from sklearn_setoe._backend.objective import Batch, gradients
@@ -27,7 +27,7 @@ FEATURES = np.random.default_rng(2).normal(size=(9, 3)).clip(min=-0.5) + 0.5
 
 def problem_of(membership, answers, device="cpu"):
     features = Features(csr_array(FEATURES), np.ones(9, bool)) if membership.shape[1] == 9 else None
-    return Problem(Study(csr_array(membership), answers, None, features), device)
+    return Problem(Study(csr_array(membership), answers, None, features, device=device), 3)
 
 
 def evaluate(model, membership, answers, device="cpu", batch_size=None):
@@ -38,7 +38,7 @@ def evaluate(model, membership, answers, device="cpu", batch_size=None):
     per_item = [name for name in params if model.parameters.axes[name] == "item"]
     rng = np.random.default_rng(0)
     for batch in problem._epoch(batch_size, rng) if batch_size else [problem._all]:
-        rows = batch.pooling.items
+        rows = problem.study.items if batch.items is None else batch.items.cpu().numpy()
         local = {k: v[rows] if k in per_item else v.clone() for k, v in params.items()}
         leaves = [local[name].requires_grad_() for name in free]
         with torch.no_grad():
@@ -194,13 +194,13 @@ def test_a_mini_batch_holds_only_its_own_items():
     pairs = csr_array((np.ones(2 * n), np.arange(2 * n), np.arange(0, 2 * n + 1, 2)))
     rows = np.vstack([[5, 99_999, 70], np.arange(3 * n).reshape(-1, 3) % n])
     in_order = SimpleNamespace(permutation=lambda n: np.array([1, 0]))
-    epoch = Problem(Study(pairs, Answers(rows)), "cpu")._epoch(1, in_order)
+    epoch = Problem(Study(pairs, Answers(rows)), 2)._epoch(1, in_order)
     next(epoch)
     tracemalloc.start()
     batch = next(epoch)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert batch.pooling.items.tolist() == [10, 11, 140, 141, 199_998, 199_999]
+    assert batch.items.tolist() == [10, 11, 140, 141, 199_998, 199_999]
     assert peak < n / 2
 
 
@@ -210,6 +210,29 @@ def test_a_triplet_is_a_row_of_four(ragged, device):
     model, four = model_of(embedding, spread_weight=0.7), answers.rows[:, [1, 0, 2, 0]]
     found = evaluate(model, membership, replace(answers, rows=four), device)
     assert_same(found, by_autograd(model, membership, answers))
+
+
+@pytest.mark.parametrize("device", DEVICES)
+@pytest.mark.parametrize("block", [41, 1000])
+@pytest.mark.parametrize("layout", ["distinct pairs", "all pairs", "table"])
+def test_each_layout_of_the_answers_gives_the_formula(ragged, monkeypatch, device, block, layout):
+    monkeypatch.setitem(answer_loss._BLOCK, device, block)
+    monkeypatch.setattr(answer_loss, "_TABLE_DIM", 1 if layout == "table" else 99)
+    monkeypatch.setattr(blocks, "_few_pairs_repeat", lambda *_: layout == "all pairs")
+    args = model_of(ragged[0], spread_weight=0.7, lapse=0.1), *ragged[1:]
+    first = problem_of(*ragged[1:], device)._all.loss.blocks[0]
+    assert (isinstance(first, blocks.PairTable), first.pair_of is None) == (
+        layout == "table",
+        layout == "all pairs",
+    )
+    assert_same(evaluate(*args, device), by_autograd(*args))
+
+
+def test_held_out_answers_can_be_added_again(ragged):
+    model, whole = model_of(ragged[0], spread_weight=0.7, alpha=1), problem_of(*ragged[1:])
+    part = whole.without(np.arange(300) % 7 == 0)
+    assert part.objective(model) < 0.95 * whole.objective(model)
+    assert part.with_the_rest().objective(model) == pytest.approx(whole.objective(model), rel=1e-6)
 
 
 def test_blocks_and_chunks_change_nothing(ragged, monkeypatch):
@@ -242,10 +265,11 @@ def test_pairs_are_told_apart_among_any_number_of_sets(ragged, device, n_sets):
     features = torch.tensor(np.random.default_rng(0).normal(size=(n_sets, 2)), device=device)
     place, turned = np.arange(n_sets - 12, n_sets), np.arange(300) % 3 == 0
     as_given = replace(answers, rows=flipped(answers.rows, turned), swapped=turned)
-    value, gradient = answer_loss.AnswerLoss(as_given, n_sets, device, None, place)(
-        features.float(), model
+    spread_out = answer_loss.blocks_of(as_given, n_sets, 2, device, None, place)
+    value, gradient = answer_loss.AnswerLoss(spread_out, 3)(features.float(), model)
+    expected = answer_loss.AnswerLoss(answer_loss.blocks_of(answers, 12, 2, device), 3)(
+        features[-12:].float(), model
     )
-    expected = answer_loss.AnswerLoss(answers, 12, device)(features[-12:].float(), model)
     assert_allclose(value.item(), expected[0].item(), rtol=1e-6)
     assert_allclose(gradient[-12:].cpu(), expected[1].cpu(), atol=1e-3)
     assert not gradient[:-12].any()

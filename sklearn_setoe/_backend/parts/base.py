@@ -174,7 +174,7 @@ class Part:
         return {}
 
     def forward(self, state: State, params: Tensors) -> None:
-        """Change ``state``. Rows on the item axis follow ``state.pooling.items``."""
+        """Change ``state``. Parameters on the item axis have the rows of ``state.vectors``."""
 
     def for_run(self, model: Model, study: Study) -> Self | None:
         """Return the part as one run of a solver uses it, or None if it has nothing to do."""
