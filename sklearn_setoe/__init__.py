@@ -3,7 +3,7 @@
 from importlib import import_module
 from types import ModuleType
 
-from . import active, datasets, metrics, model_selection, plotting, uncertainty
+from . import active, datasets, inspection, metrics, model_selection, plotting, uncertainty
 from ._data.comparisons import Comparisons
 from ._data.graph import UnconnectedWarning
 from ._data.items import UnknownItemWarning
@@ -24,6 +24,7 @@ __all__ = [
     "UnknownItemWarning",
     "active",
     "datasets",
+    "inspection",
     "load",
     "metrics",
     "model_selection",
