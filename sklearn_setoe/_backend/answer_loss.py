@@ -111,6 +111,7 @@ class AnswerLoss:
 
     def __init__(self, blocks: list[Block], largest_weight: float = 1.0) -> None:
         self.blocks, self._unit = blocks, largest_weight
+        self._least_blocks = 2 if blocks[0].n_pairs > 2**17 else 4
         self._distances: dict[int, PairDistances] = {}
 
     def __call__(self, table: Tensor, structure: Structure) -> tuple[Tensor, Tensor]:
@@ -123,7 +124,10 @@ class AnswerLoss:
         padded = torch.constant_pad_nd(table, (0, 1), 1.0)
         sums, values = torch.zeros_like(padded), []
         for value, add_to in in_parallel(
-            lambda b: self._pass(b, table, padded, structure), self.blocks, table.device
+            lambda b: self._pass(b, table, padded, structure),
+            self.blocks,
+            table.device,
+            self._least_blocks,
         ):
             values.append(value)
             add_to(sums)

@@ -67,10 +67,15 @@ def _set_threads(n: int, *, always: bool = False) -> None:
         torch.set_num_threads(n)
 
 
-def in_parallel(work: Callable[[T], R], blocks: Iterable[T], device: torch.device) -> Iterator[R]:
-    """Yield the result for each block, in order. On the CPU they share the caller's threads."""
+def in_parallel(
+    work: Callable[[T], R], blocks: Iterable[T], device: torch.device, least: int = 2
+) -> Iterator[R]:
+    """Yield the result for each block, in order. On the CPU they share the caller's threads.
+
+    Fewer than ``least`` blocks are not worth waking those for.
+    """
     n_threads = _Caller.n_threads if _here.depth and device.type == "cpu" else 1
-    if n_threads == 1 or (isinstance(blocks, Sized) and len(blocks) == 1):
+    if n_threads == 1 or (isinstance(blocks, Sized) and len(blocks) < least):
         yield from map(work, blocks)
         return
 

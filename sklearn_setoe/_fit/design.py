@@ -23,6 +23,11 @@ def _compared_pairs(study: Study, per_set: int) -> Array:
     return rows[:, pair_columns(rows)].reshape(-1, 2)
 
 
+def has_few_sets(study: Study) -> bool:
+    """Whether the items leave each set much freedom, so that new sets are placed less well."""
+    return len(study.totals) < tuning.SETS_THAT_FIX_AN_ITEM * len(study.items)
+
+
 def is_local(study: Study) -> bool:
     """Whether a random walk along compared pairs spreads much slower than in a random design."""
     ends, n_sets = _compared_pairs(study, tuning.ANSWERS_TO_TEST_DESIGN), len(study.totals)

@@ -24,7 +24,7 @@ def with_items_mirrored(model: Model, study: Study) -> Model | None:
         return None
     if spread_weight(model) < tuning.SPREAD_THAT_TRAPS:
         return None
-    rows = study.sample(tuning.ANSWERS_TO_FIND_STUCK_ITEMS * len(study.items)).rows
+    rows = study.sample(10_000 + tuning.ANSWERS_TO_FIND_STUCK_ITEMS * len(study.items)).rows
     members = study.members()
 
     def wrong(embedding: Array, rows: Array) -> Array:

@@ -20,6 +20,7 @@ from .._data.keys import set_keys
 from .._model import tuning
 from .._model.calibration import Calibration
 from .._model.settings import Settings
+from .design import has_few_sets
 from .folds import side_by_side
 from .holdout import Split
 from .search import Choice
@@ -32,8 +33,7 @@ def may_be_less_sure(study: Study) -> bool:
     n_sets = len(study.totals)
     shares_items = study.sets.nnz > len(study.items) or study.features is not None
     asked_often = len(study.answers) >= tuning.ANSWERS_OF_A_KNOWN_SET * n_sets
-    few = n_sets < tuning.SETS_THAT_FIX_AN_ITEM * len(study.items)
-    return study.answers.unit != "set" and shares_items and asked_often and few
+    return study.answers.unit != "set" and shares_items and asked_often and has_few_sets(study)
 
 
 def with_new_sets(

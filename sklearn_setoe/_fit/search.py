@@ -22,6 +22,7 @@ from .._data.membership import of_one_size
 from .._model import tuning
 from .._model.model import Model
 from .._model.settings import Settings
+from .design import has_few_sets
 from .folds import repeated, separated, side_by_side
 from .holdout import Split
 from .progress import Progress
@@ -154,8 +155,10 @@ class Search:
     def _alpha_path(self, model: Model) -> Path:
         """A penalty that already holds the items far tighter than they lie need not be raised."""
         alpha = model.structure.alpha
-        # Among sets, a stronger penalty is worth trying even so, for the sake of new sets.
-        skip_up = self._is_tight(model) and (self._is_large or not self._study.has_spread)
+        # Among few sets, a stronger penalty is worth trying even so, for the sake of new ones.
+        skip_up = self._is_tight(model) and not (
+            self._study.has_spread and has_few_sets(self._study)
+        )
         up = np.multiply(alpha, () if skip_up else tuning.STRONGER_ALPHAS)
         down = np.multiply(alpha, tuning.WEAKER_ALPHAS)
         return Path("alpha", up, down, tuning.WEAKER_ALPHA_MARGIN, self._study.has_spread)
@@ -185,7 +188,12 @@ class Search:
         start = replace(best.start, structure=structure)
         if "pooling" in self._auto and not of_one_size(self._study.totals):
             summed = replace(start, structure=replace(plain, pooling="sum"), wide=False)
-            best = challenged(best, summed, tuning.SUM_MARGIN)
+            if learns_spread(plain):  # a trial without the spread costs half, and mostly settles it
+                probe = self._first_trial(
+                    replace(summed, structure=summed.structure.without(MemberSpread))
+                )
+            if not learns_spread(plain) or probe.loss < tuning.SUM_GIVEN_UP * best.loss:
+                best = challenged(best, summed, tuning.SUM_MARGIN)
         if spread_in_doubt and best.loss > tuning.CENTROIDS_SUFFICE:
             best = challenged(best, start, tuning.SPREAD_MARGIN_WITH_TARGETS)
         for part in structure.parts:
@@ -258,7 +266,7 @@ def _sample_for_search(study: Study, train: Array, dim: int) -> Answers | None:
     """Return enough training answers to fix the map, or None if that is most of them."""
     n_items = len(study.items)
     each = tuning.SAMPLE_TO_UNTANGLE * np.log(n_items + 1) + tuning.SAMPLE_PER_DIM * dim
-    enough = max(tuning.LARGE_STUDY / 4, n_items * each)
+    enough = max(tuning.LARGE_STUDY / 3, n_items * each)
     if (step := int(len(train) / enough)) < 2 or study.answers.unit != "question":
         return None
     # In runs, which keep most of a question's triplets together.

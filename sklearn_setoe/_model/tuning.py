@@ -24,7 +24,7 @@ SHORTEST_PAIR = 0.3
 N_PIVOTS = 30  # sets from which paths are measured: enough to see the map from all sides
 # From this spread weight, items can be trapped at their mirror images. Such an item has an excess
 # of wrong answers, of this many standard errors, and this many answers for each item show it.
-SPREAD_THAT_TRAPS, STUCK_ITEM_SIGMAS, ANSWERS_TO_FIND_STUCK_ITEMS = 0.5, 3.0, 100
+SPREAD_THAT_TRAPS, STUCK_ITEM_SIGMAS, ANSWERS_TO_FIND_STUCK_ITEMS = 0.5, 3.0, 10
 GIVEN_START_ALPHA = 0.3  # a start that has its shape needs less penalty, and may bend under more
 GIVEN_START_SCALES = (1.0, 4.0, 16.0, 64.0)  # of the distances in a given start, in logits
 LEAST_MIRROR_GAIN = 1e-3  # the share of the objective for which mirroring is worth another run
@@ -52,6 +52,7 @@ WEAKER_ALPHAS = (1e-1, 1e-2, 1e-3, 1e-4)
 # with the mean. The others must lower the held-out loss by these shares.
 WEAKER_ALPHA_MARGIN, SUM_MARGIN = 0.002, 0.05
 OTHER_START_MARGIN = 0.02  # held-out neighbours cannot see that a whole map is folded
+SUM_GIVEN_UP = 1.05  # times the mean's loss, at which the sum is not tried again with its spread
 # A fit to targets hands its centroids to the next step of a pipeline. A spread that wins narrowly
 # takes with it what they would have said.
 SPREAD_MARGIN_WITH_TARGETS = 0.5
@@ -63,7 +64,7 @@ LAST_GAIN = 0.01  # after a step down that gains less than this share, the next 
 CENTROIDS_SUFFICE = 0.2  # below this held-out loss, a fit to targets does not try the spread
 
 # Large studies --------------------------------------------------------------------------------
-LARGE_STUDY = 400_000  # answers and members, from which passes over them are all that a fit costs
+LARGE_STUDY = 120_000  # answers and members, from which passes over them are all that a fit costs
 # They start on a sample with, for each of n items, these factors on log(n) and on dim.
 SAMPLE_TO_UNTANGLE, SAMPLE_PER_DIM = 3.0, 2.0
 SEARCH_BUDGET = 1.3  # the sample also chooses the penalties if it has this times n * dim * log(n)
