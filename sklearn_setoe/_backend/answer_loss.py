@@ -122,7 +122,7 @@ class AnswerLoss:
         # A pair (a, b) whose loss has the slope k by D**2 / 2 adds k * (x_a - x_b) to the
         # gradient at a. The column of ones sums k in the same product that sums k * x_b.
         padded = torch.constant_pad_nd(table, (0, 1), 1.0)
-        sums, values = torch.zeros_like(padded), []
+        sums, values = None, []
         for value, add_to in in_parallel(
             lambda b: self._pass(b, table, padded, structure),
             self.blocks,
@@ -130,7 +130,8 @@ class AnswerLoss:
             self._least_blocks,
         ):
             values.append(value)
-            add_to(sums)
+            sums = add_to(sums)
+        assert sums is not None
         total = (
             values[0] if len(values) == 1 else torch.stack(values).sum(dtype=torch.float64).float()
         )

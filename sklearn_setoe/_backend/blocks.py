@@ -15,7 +15,8 @@ from .distances import PairDistances, table_of_squared_distances
 from .sparse import SparseMatrix, distinct, row_starts
 
 # Adds a block's share to the sums over each set's pairs of slope * [the other set's vector, 1].
-AddTo = Callable[[Tensor], object]
+# None stands for sums that are still zero.
+AddTo = Callable[[Tensor | None], Tensor]
 
 
 class PairList:
@@ -79,10 +80,10 @@ class PairList:
         def backward(slopes: Tensor) -> AddTo:
             forth = SparseMatrix(self._second, self._by_first, slopes) @ padded
             back = SparseMatrix(firsts, self._by_second, slopes.index_select(0, self._order))
-            total = back @ padded
-            for part in forth.view(-1, *total.shape):
-                total.add_(part)
-            return lambda sums: sums.add_(total)
+            total = (back @ padded).add_(
+                forth if self.pair_of is not None else forth.view(2, *padded.shape).sum(0)
+            )
+            return lambda sums: total if sums is None else sums.add_(total)
 
         return distances(table, ends), backward
 
@@ -97,6 +98,8 @@ def _pair_keys(rows: Tensor, bits: int) -> Tensor:
 
 def _few_pairs_repeat(rows: Tensor, n_sets: int) -> bool:
     """Grids and small studies repeat their pairs, within a few thousand rows."""
+    if n_sets**2 < 4 * rows.shape[1]:
+        return False
     keys = _pair_keys(rows[:, :8192], n_sets.bit_length())
     n_repeats = keys.numel() - len(torch.unique(keys))
     # Repeats that come by chance grow with the square of the number of rows.
@@ -124,9 +127,12 @@ class PairTable:
         def backward(slopes: Tensor) -> AddTo:
             slopes = slopes.view(len(anchors), len(options))
             of_anchors, of_options = slopes @ options, slopes.T @ anchors
-            return lambda sums: (
-                sums[self._anchors].add_(of_anchors),
-                sums.index_add_(0, self._options, of_options),
-            )
+
+            def add_to(sums: Tensor | None) -> Tensor:
+                sums = torch.zeros_like(padded) if sums is None else sums
+                sums[self._anchors].add_(of_anchors)
+                return sums.index_add_(0, self._options, of_options)
+
+            return add_to
 
         return table_of_squared_distances(anchors[:, :-1], options[:, :-1]).view(-1), backward
