@@ -12,7 +12,7 @@ from .._backend.inference import distance_gaps
 from .._backend.parts.encoders import ItemTable
 from .._backend.parts.spread import MemberSpread, spread_weight
 from .._backend.study import Study, sum_by_item
-from .._data.arrays import Array
+from .._data.arrays import Array, renumber
 from .._model import tuning
 from .._model.model import Model
 
@@ -25,30 +25,41 @@ def with_items_mirrored(model: Model, study: Study) -> Model | None:
     if spread_weight(model) < tuning.SPREAD_THAT_TRAPS:
         return None
     rows = study.sample(10_000 + tuning.ANSWERS_TO_FIND_STUCK_ITEMS * len(study.items)).rows
-    members = study.members()
+    members, embedding = study.members(), model.embedding.copy()
 
-    def wrong(embedding: Array, rows: Array) -> Array:
-        return np.asarray(distance_gaps(model.with_embedding(embedding), members, rows) <= 0)
+    def wrong(rows: Array) -> Array:
+        asked, places = renumber(rows, members.shape[0])
+        return np.asarray(
+            distance_gaps(model.with_embedding(embedding), members[asked], places) <= 0
+        )
 
-    def by_item(rows: Array, values: Array) -> Array:
+    def by_item(values: Array) -> Array:
         by_set = np.bincount(rows.ravel(), np.repeat(values, rows.shape[1]), members.shape[0])
         return sum_by_item(members, by_set)
 
     # Suspects are in far more wrong answers than chance would give them.
-    errors, counts = wrong(model.embedding, rows), by_item(rows, np.ones(len(rows)))
-    excess = by_item(rows, errors - errors.mean()) / np.sqrt(np.maximum(counts * errors.var(), 1))
-    suspect = excess > tuning.STUCK_ITEM_SIGMAS
-    if not suspect.any():
-        return None
-    alone = (members.astype(bool) @ suspect.astype(int))[rows].sum(axis=1) == 1
-    rows, errors, embedding = rows[alone], errors[alone], model.embedding.copy()
-    if len(rows) == 0:
-        return None
-    mirrored = 2 * embedding[study.items].mean(axis=0) - embedding
-    for axis in range(structure.dim):
-        tried = model.embedding.copy()
-        tried[suspect, axis] = mirrored[suspect, axis]
-        gain = errors.astype(float) - wrong(tried, rows)
-        better = suspect & (by_item(rows, gain) > np.sqrt(by_item(rows, gain**2)))
-        embedding[better, axis] = mirrored[better, axis]
+    errors = wrong(rows)
+    excess = by_item(errors - errors.mean()) / np.sqrt(
+        np.maximum(by_item(np.ones(len(rows))) * errors.var(), 1)
+    )
+    suspects = np.argsort(-excess)[: tuning.MOST_SUSPECTS]
+    centre = embedding[study.items].mean(axis=0)
+    suspects = suspects[excess[suspects] > tuning.STUCK_ITEM_SIGMAS]
+    if spread_weight(model) > tuning.LARGE_SPREAD:
+        # An outlier's sets are far from all others either way, so few of its answers are wrong.
+        furthest = np.argsort(-np.abs(embedding[study.items] - centre).max(axis=1))
+        suspects = np.concatenate([suspects, study.items[furthest[: tuning.MOST_SUSPECTS]]])
+    for item in dict.fromkeys(suspects.tolist()):
+        own = rows[(members @ (np.arange(len(embedding)) == item) > 0)[rows].any(axis=1)]
+        before = wrong(own)
+        for axis in np.argsort(-np.abs(embedding[item] - centre))[:3]:  # where it lies furthest out
+            kept, embedding[item, axis] = (
+                embedding[item, axis],
+                2 * centre[axis] - embedding[item, axis],
+            )
+            after = wrong(own)
+            if before.sum() - after.sum() > tuning.MIRROR_SIGMAS * np.sqrt(np.sum(before != after)):
+                before = after
+            else:
+                embedding[item, axis] = kept
     return None if (embedding == model.embedding).all() else model.with_embedding(embedding)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -49,18 +50,50 @@ class Trainer:
     def converge(self, model: Model) -> Solution:
         """Run until ``tol`` is met or ``max_iter`` is spent."""
         solution = self.problem.solve(self.initialised(model), self.solver, self.rng)
-        while self.solver.full_batch and (left := self.solver.max_iter - len(solution.curve)):
-            mirrored = with_items_mirrored(solution.model, self.problem.study)
-            gain = (
-                0.0
-                if mirrored is None
-                else 1 - self.problem.objective(mirrored) / solution.curve[-1]
-            )
-            if mirrored is None or gain < tuning.LEAST_MIRROR_GAIN:
-                break
-            more = self.problem.solve(mirrored, replace(self.solver, max_iter=left), self.rng)
-            solution = replace(more, curve=[*solution.curve, *more.curve])
+        if self.solver.full_batch:
+            for escape in (self._mirrored, self._without_lapses):
+                solution = self._escaped(solution, escape)
         return solution
+
+    def _escaped(self, solution: Solution, escape: Callable[[Solution], Model | None]) -> Solution:
+        """Converge again from where ``escape`` leads, for as long as that clearly pays."""
+        while (left := self.solver.max_iter - len(solution.curve)) and (model := escape(solution)):
+            more, before = (
+                self.problem.solve(model, replace(self.solver, max_iter=left), self.rng),
+                solution.curve[-1],
+            )
+            if more.curve[-1] < before:
+                lower = [value for value in more.curve if value < before]
+                solution = replace(more, curve=solution.curve + lower)
+            if more.curve[-1] > (1 - tuning.LEAST_ESCAPE_GAIN) * before:
+                break
+        return solution
+
+    def _mirrored(self, solution: Solution) -> Model | None:
+        return with_items_mirrored(solution.model, self.problem.study)
+
+    def _without_lapses(self, solution: Solution) -> Model | None:
+        """Let every answer pull for a while, if the answers are nearly exact.
+
+        The map is then so large that an answer on the wrong side passes for a lapse, and no longer
+        pulls its items back.
+        """
+        study, model, (fewest, most) = (
+            self.problem.study,
+            solution.model,
+            tuning.ANSWERS_TO_PULL_BACK,
+        )
+        mean_loss = solution.curve[-1] / (len(study.answers) * study.mean_weight)
+        if (
+            not (model.structure.lapse and fewest <= len(study.answers) <= most)
+            or study.answers.unit != "question"
+        ):
+            return None
+        if mean_loss > tuning.LOSS_OF_NOISY_ANSWERS:
+            return None
+        return self.improve(model.changed(lapse=0.0), tuning.START_ITER).changed(
+            lapse=model.structure.lapse
+        )
 
     def improve(self, model: Model, n_iter: int, *, hold_spread: bool = False) -> Model:
         """Run for at most ``n_iter`` iterations, to a loose tolerance."""

@@ -27,7 +27,12 @@ N_PIVOTS = 30  # sets from which paths are measured: enough to see the map from 
 SPREAD_THAT_TRAPS, STUCK_ITEM_SIGMAS, ANSWERS_TO_FIND_STUCK_ITEMS = 0.5, 3.0, 10
 GIVEN_START_ALPHA = 0.3  # a start that has its shape needs less penalty, and may bend under more
 GIVEN_START_SCALES = (1.0, 4.0, 16.0, 64.0)  # of the distances in a given start, in logits
-LEAST_MIRROR_GAIN = 1e-3  # the share of the objective for which mirroring is worth another run
+LEAST_ESCAPE_GAIN = 0.05  # the share of the objective for which a way out is tried once more
+MOST_SUSPECTS = 8  # at a time. If mirroring them pays, the next are looked for.
+MIRROR_SIGMAS = 1.0  # standard errors by which mirroring an item must help its answers
+# Nearly exact studies of these sizes get a short run without lapses. In smaller ones the best of
+# several folds does as much, and in larger ones a few lost answers move nothing.
+ANSWERS_TO_PULL_BACK = 2000, 100_000
 # Items can pass each other in extra dimensions, which the start then projects away.
 EXTRA_DIMS, START_ITER = 2, 20
 # Past this spread weight, the usual start often ends in a poor minimum, and a wider one is tried.
