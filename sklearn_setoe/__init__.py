@@ -5,9 +5,11 @@ from types import ModuleType
 
 from . import active, datasets, inspection, metrics, model_selection, plotting, uncertainty
 from ._data.comparisons import Comparisons
+from ._data.features import MissingFeaturesWarning
 from ._data.graph import UnconnectedWarning
 from ._data.items import UnknownItemWarning
 from ._data.summary import Summary
+from ._estimators.cooccurrence import CooccurrenceEmbedding
 from ._estimators.cv import SetOrdinalEmbeddingCV
 from ._estimators.embedding import PAPER_PARAMS, CentroidBaseline, SetOrdinalEmbedding
 from ._estimators.loading import load
@@ -17,6 +19,8 @@ __all__ = [
     "PAPER_PARAMS",
     "CentroidBaseline",
     "Comparisons",
+    "CooccurrenceEmbedding",
+    "MissingFeaturesWarning",
     "SetOrdinalEmbedding",
     "SetOrdinalEmbeddingCV",
     "Summary",

@@ -35,12 +35,14 @@ class Batch:
     share: float = 1.0
     weight: float = 1.0
     items: Tensor | None = None  # of a mini-batch, as places among the study's
+    has_features: Tensor | None = None  # as in State
 
     def forward(
         self, structure: Structure, params: Tensors, last: Stage = Stage.TRANSFORM
     ) -> State:
         """Run the parts, up to the ``last`` stage."""
         state = State(structure, self.pooling, params["embedding"], SMOOTHING, self.features)
+        state.has_features = self.has_features
         for part in structure.parts:
             if part.stage <= last:
                 part.forward(state, params)

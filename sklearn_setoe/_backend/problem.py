@@ -156,7 +156,13 @@ class Problem:
             features = LinearMap(
                 SparseMatrix.whole(values, np.float32, self._device), values.shape[1]
             )
-        return Batch(Pooling.of(self.study.sets, np.float32, self._device)[0], None, features)
+        marks = self.study.has_features
+        return Batch(
+            Pooling.of(self.study.sets, np.float32, self._device)[0],
+            None,
+            features,
+            has_features=None if marks is None else to_tensor(marks, np.float32, self._device),
+        )
 
     @cached_property
     def _all(self) -> Batch:
@@ -201,6 +207,7 @@ class Problem:
                     rows.shape[1] / len(order),
                     rows.shape[1] * study.mean_weight,
                     items,
+                    None if whole.has_features is None else whole.has_features[items],
                 )
 
 

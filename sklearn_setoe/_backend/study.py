@@ -65,6 +65,9 @@ class Study:
             shape = len(asked), len(self.items)
             self.sets = csr_array((membership.data, columns, membership.indptr), shape)
         self.item_features = None if features is None else features.values[self.items]
+        self.has_features = None  # a column with a mark for each of the items, unless all have them
+        if features is not None and not (given := features.given[self.items]).all():
+            self.has_features = given[:, None]
         self.totals = self.sets.sum(axis=1)
         self.has_spread = bool(np.diff(membership.indptr).max() > 1)
         self.mean_weight = 1.0 if answers.weights is None else float(answers.weights.mean())

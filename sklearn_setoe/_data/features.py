@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import reprlib
+import warnings
 from collections.abc import Mapping, Sized
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -16,6 +17,10 @@ from .items import Items
 from .limits import MAX_ENTRIES, MAX_PARAMETERS, check_size
 from .membership import Sets, singletons
 from .sets import read_sets
+
+
+class MissingFeaturesWarning(UserWarning):
+    """``item_features`` omits some items, which are placed by their answers alone."""
 
 
 class Features(NamedTuple):
@@ -32,22 +37,39 @@ class ItemFeatures:
     values: csr_array
     owners: Sets  # the item of each row, as a set of one
     columns: list[str] | None
+    keyed: bool = False  # whether each row names its item
+    may_be_cut: bool = False  # whether it has the length that cross-validation would leave
 
     def check_cover(self, items: Items, membership: csr_array) -> None:
-        """Raise unless each member of a set has a row of features."""
+        """Warn of members of sets that keyed features omit, and raise if others do."""
         members = in_use(membership.indices, items.count)
         missing = np.setdiff1d(members, items.membership(self.owners).indices, assume_unique=True)
-        if len(missing):
-            raise ValueError(
-                f"item_features has too few rows: {len(self.owners)}, and none for "
-                f"{len(missing)} item(s): {reprlib.repr(items.to_array()[missing].tolist())}. "
-                "Pass a row for each item. Cross-validation cuts a fit parameter that is as "
-                "long as X: if that happened, add a spare row, or use SetOrdinalEmbeddingCV."
+        if len(missing) == 0:
+            return
+        listed = reprlib.repr(items.to_array()[missing].tolist())
+        if self.keyed and not self.may_be_cut:
+            warnings.warn(
+                f"item_features has no row for {len(missing)} of the {len(members)} items in the "
+                f"sets: {listed}. They are placed by their answers alone.",
+                MissingFeaturesWarning,
+                stacklevel=3,
             )
+            return
+        advice = "Pass a row for each item, or to omit some, a dict by item."
+        if self.may_be_cut:
+            advice = (
+                "It is exactly as long as X. Cross-validation cuts a fit parameter of that length: "
+                "if that happened, add a spare row, or use SetOrdinalEmbeddingCV. If you mean to "
+                "omit those items, pass a dict by item, such as frame.T.to_dict('list')."
+            )
+        raise ValueError(
+            f"item_features has too few rows: {len(self.owners)}, and none for "
+            f"{len(missing)} item(s): {listed}. {advice}"
+        )
 
 
-def read_features(features: Any, *, named: bool, dim: int = 1) -> ItemFeatures:
-    """Read the features of items that are ``named``, or else are row numbers."""
+def read_features(features: Any, *, named: bool, dim: int = 1, X: Any = None) -> ItemFeatures:
+    """Read the features of items that are ``named``, or else are row numbers, in a fit to ``X``."""
     if isinstance(features, ItemFeatures):
         return features
     keys, columns, values = None, None, features
@@ -77,11 +99,21 @@ def read_features(features: Any, *, named: bool, dim: int = 1) -> ItemFeatures:
         ) from error
     values.sum_duplicates()
     values.eliminate_zeros()
+    n_rows, is_dict = values.shape[0], isinstance(features, Mapping)
+    may_be_cut = not is_dict and n_rows == _length(X)
     if keys is None:
-        return ItemFeatures(values, singletons(values.shape[0]), columns)
+        return ItemFeatures(values, singletons(n_rows), columns, False, may_be_cut)
     if len(set(keys)) < len(keys):
         raise ValueError("item_features has two rows for one item. Keep one of them.")
-    return ItemFeatures(values, read_sets([[key] for key in keys]), columns)
+    # The index that pandas gives a frame by default only counts its rows.
+    keyed = is_dict or features.index.name is not None or keys != list(range(n_rows))
+    return ItemFeatures(values, read_sets([[key] for key in keys]), columns, keyed, may_be_cut)
+
+
+def _length(X: Any) -> int | None:
+    if issparse(X):
+        return int(X.shape[0])
+    return len(X) if isinstance(X, Sized) else None
 
 
 def _check_shape(values: Any, dim: int) -> None:

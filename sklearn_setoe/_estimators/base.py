@@ -70,7 +70,7 @@ class BaseSetEmbedding(SetModel):
         item_features : array-like, sparse matrix, DataFrame or dict, default=None
             Numbers that describe each item: row ``i`` for the integer item ``i``, or
             keyed by item name. Items that are in no answer, or in no set, are placed by
-            them. See :doc:`/features`.
+            them. Keyed features may omit items, with a warning. See :doc:`/features`.
         init : array-like of shape (n_items, dim) or DataFrame, default=None
             Item vectors to start from, in the place of the parameter ``init``.
 
@@ -98,7 +98,8 @@ class BaseSetEmbedding(SetModel):
             )
         given, scaler, features = None, None, None
         if prior:
-            given = read_features(item_features, named=items.names is not None, dim=structure.dim)
+            named = items.names is not None
+            given = read_features(item_features, named=named, dim=structure.dim, X=X)
             items = items.extended(given.owners)
         membership = items.membership(sets)
         if given is not None:

@@ -15,7 +15,7 @@ from sklearn.model_selection import GridSearchCV, KFold, ParameterGrid, check_cv
 from .._data.arguments import Rule, integer_in, local_generator
 from .._data.arrays import Array
 from .._data.comparisons import Comparisons, from_stored
-from .._data.features import read_features
+from .._data.features import MissingFeaturesWarning, read_features
 from .._data.forms import read_call
 from .._data.graph import UnconnectedWarning
 from .._data.items import UnknownItemWarning
@@ -38,6 +38,7 @@ def without_fold_warnings() -> Iterator[None]:
     """A fold may lack items or connections that the study has, which is no fault of the study."""
     with warnings.catch_warnings(action="ignore", category=UnknownItemWarning):
         warnings.simplefilter("ignore", UnconnectedWarning)
+        warnings.simplefilter("ignore", MissingFeaturesWarning)
         yield
 
 
@@ -157,7 +158,7 @@ class SetOrdinalEmbeddingCV(SetModel):
             X, y, labels, comparisons, read=read_sets, target_type=base.target_type
         )
         if item_features is not None:
-            item_features = read_features(item_features, named=sets.names is not None)
+            item_features = read_features(item_features, named=sets.names is not None, X=X)
         cv = 5 if self.cv is None else self.cv
         if isinstance(cv, Integral):
             integer_in(2).check("cv", cv)

@@ -81,13 +81,17 @@ class Fitted:
             self, model=placed_by_features(model, self.scaler(given, items)), items=items
         )
 
+    @property
+    def _never_seen(self) -> str:
+        return "no training answer touched" if self.model.has_answers else "shared no set in fit"
+
     def match(self, *collections: Sets) -> list[csr_array]:
         """Return membership matrices over the model's items, warning once of others."""
         known = self.model.parameters.usable
         unknown = set().union(*(self.items.unknown(sets, known) for sets in collections))
         if unknown:
             warnings.warn(
-                f"{len(unknown)} item(s) that no training answer touched are left out "
+                f"{len(unknown)} item(s) that {self._never_seen} are left out "
                 f"of their sets: {reprlib.repr(unknown)}. A set with no other item "
                 "sits at the origin.",
                 UnknownItemWarning,

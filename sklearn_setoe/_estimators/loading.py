@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import os
+from typing import get_args
 
-from . import embedding
+from .cooccurrence import CooccurrenceEmbedding
 from .embedding import CentroidBaseline, SetOrdinalEmbedding
 from .model_file import read_model
 
+Saved = SetOrdinalEmbedding | CentroidBaseline | CooccurrenceEmbedding
 
-def load(path: str | os.PathLike[str]) -> SetOrdinalEmbedding | CentroidBaseline:
+
+def load(path: str | os.PathLike[str]) -> Saved:
     """Open an estimator that :meth:`~SetOrdinalEmbedding.save` wrote.
 
     No code in the file is run, and no GPU is needed.
@@ -21,7 +24,7 @@ def load(path: str | os.PathLike[str]) -> SetOrdinalEmbedding | CentroidBaseline
 
     Returns
     -------
-    SetOrdinalEmbedding or CentroidBaseline
+    SetOrdinalEmbedding, CentroidBaseline or CooccurrenceEmbedding
         Fitted, with the parameters and the predictions of the one that was saved.
 
     Raises
@@ -40,5 +43,5 @@ def load(path: str | os.PathLike[str]) -> SetOrdinalEmbedding | CentroidBaseline
     ['egg', 'jam', 'rice']
     """
     name, params, fitted = read_model(path)
-    estimator: SetOrdinalEmbedding | CentroidBaseline = getattr(embedding, name)(**params)
+    estimator: Saved = {cls.__name__: cls for cls in get_args(Saved)}[name](**params)
     return estimator._adopt(fitted)

@@ -14,6 +14,7 @@ import numpy as np
 
 from .._backend.parts.encoders import CodeNetwork, ItemTable
 from .._backend.parts.item_weights import ItemWeights
+from .._backend.parts.length import FixedLength
 from .._backend.parts.priors import LinearPrior, NetworkPrior
 from .._backend.parts.residual import ResidualNetwork
 from .._backend.parts.spread import ItemSpread, MemberSpread, NetworkSpread
@@ -30,7 +31,7 @@ from .fitted import Fitted
 from .format_1 import to_format_2
 
 FORMAT, VERSION = "sklearn_setoe", 2
-_CLASSES = ("SetOrdinalEmbedding", "CentroidBaseline")
+_CLASSES = ("SetOrdinalEmbedding", "CentroidBaseline", "CooccurrenceEmbedding")
 # Files name these parts, their fields and their parameters. Renaming any needs a migration.
 _PARTS = {
     part.__name__: part
@@ -44,6 +45,7 @@ _PARTS = {
         NetworkSpread,
         ItemSpread,
         ResidualNetwork,
+        FixedLength,
     )
 }
 
@@ -55,7 +57,8 @@ def write_model(
         raise TypeError(f"A {cls.__name__} cannot be saved: load would not know it.")
     model, scaler, parameters = fitted.model, fitted.scaler, fitted.model.parameters
     history = model.history
-    params["device"], params["init"] = str(params["device"]), None
+    if "device" in params:
+        params["device"], params["init"] = str(params["device"]), None
     if not isinstance(params["random_state"], int | np.integer):
         params["random_state"] = None
     parts = [(type(part).__name__, asdict(part)) for part in model.structure.parts]

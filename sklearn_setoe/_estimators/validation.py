@@ -51,6 +51,7 @@ RULES = {
     "n_jobs": Rule((None,), lambda v: isinstance(v, Integral) and v != 0, "a nonzero integer"),
     "warm_start": _FLAG,
     "learn_weights": _FLAG,
+    "normalize": _FLAG,
     "verbose": Rule((), lambda v: isinstance(v, Integral), "an integer"),
 }
 

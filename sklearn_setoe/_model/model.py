@@ -25,6 +25,11 @@ class Model:
     def embedding(self) -> Array:
         return self.parameters.embedding
 
+    @property
+    def has_answers(self) -> bool:
+        """Whether it was fitted on answers. Only then do its parts include an encoder."""
+        return any(part.stage.name == "ENCODE" for part in self.structure.parts)
+
     def changed(self, **fields: Any) -> Model:
         """Return a copy in whose structure these fields differ."""
         return replace(self, structure=replace(self.structure, **fields))

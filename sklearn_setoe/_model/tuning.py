@@ -122,3 +122,18 @@ LEAST_WARM_SPREAD = 0.01  # 0 is a stationary point, from which new answers coul
 # alpha is lowered while the tightness exceeds that of the last search, or this least value, by
 # more than this factor, and at most this many times.
 LEAST_TIGHTNESS, EXCESS_TIGHTNESS, MOST_RELAXATIONS = 0.35, 1.5, 4
+
+# Sets without answers -------------------------------------------------------------------------
+# A member of a set of n has a weight of sqrt(n) in all its pairs together, up to this. One huge
+# set then cannot drown the others.
+MOST_WEIGHT_OF_A_MEMBER = 16.0
+# Counts of pairs are divided by each item's total to this power. This many mean totals are added
+# first, or a few rare items that only meet each other would take up whole axes.
+DEGREE_POWER, DEGREE_SMOOTHING = 0.6, 2.0
+SUBSPACE_ITER, SPARE_VECTORS = 6, 10  # more of either changes no later prediction
+SETS_OF_A_SURE_ITEM = 10.0  # an item in this many sets goes half the way to their mean direction
+SHARPENING = 0.5  # a vector is multiplied by this power of its length, so telling items count more
+# 0 leaves the axes' variances, which suits distances. 1 makes them equal, which suits a classifier
+# of many classes.
+WHITENING = 0.4
+SET_LENGTH = 4.5  # suits the default penalty of scikit-learn's linear models

@@ -60,6 +60,11 @@ def posterior_of(
     """
     check_comparisons(comparisons)
     model, items = fitted.model, fitted.items
+    if not model.has_answers:
+        raise ValueError(
+            "This model was fitted without answers, so it has no uncertainty about them. Fit a "
+            "SetOrdinalEmbedding to the answers, with item_features=co.to_frame()."
+        )
     # The prior of each item is a Gaussian as wide as the cloud of fitted items.
     placed = model.embedding[model.parameters.known]
     variance = float(placed.var(axis=0).mean()) or 1.0

@@ -103,6 +103,7 @@ class State:
     member_weights: Tensor | None = None
     spread_factor: Tensor | None = None
     size: list[Squares] | None = None
+    has_features: Tensor | None = None  # a column of 1 or 0 for each item, unless all have them
 
     def pool(self, values: Tensor) -> Tensor:
         return self.pooling.pool(values, self.structure.pooling, self.member_weights)

@@ -23,7 +23,8 @@ class ItemTable(Part):
 
     def parameters(self, model: Model, study: Study) -> dict[str, Parameter]:
         structure, prior = model.structure, model.structure.find(FeaturePrior)
-        pull = 2 * structure.alpha / (1 - prior.trust if prior else 1)
+        marks: Any = 1 if study.has_features is None else study.has_features
+        pull = 2 * structure.alpha / (1 - prior.trust * marks if prior else 1)
         table = Parameter(
             (structure.dim,),
             "item",

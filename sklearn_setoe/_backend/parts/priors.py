@@ -19,7 +19,10 @@ from .networks import layers, perceptron
 
 @dataclass(frozen=True)
 class FeaturePrior(Part):
-    """Makes the size ``||x - f(features)||**2 / (1 - trust) + ||weights of f||**2 / trust``."""
+    """Makes the size ``||x - f(features)||**2 / (1 - trust) + ||weights of f||**2 / trust``.
+
+    An item without features keeps the plain size ``||x||**2``, whatever the trust.
+    """
 
     trust: float = tuning.START_TRUST
     stage = Stage.PRIOR
@@ -33,6 +36,8 @@ class FeaturePrior(Part):
     def forward(self, state: State, params: Tensors) -> None:
         assert state.features is not None
         residuals = state.vectors - self.predict(state.features, params)
+        if state.has_features is not None:
+            residuals = (state.vectors * (1 - self.trust) ** 0.5).lerp(residuals, state.has_features)
         state.size = [Squares(residuals, "item", 1 / (1 - self.trust)), *self._own_size(params)]
 
     def paths(self) -> list[Path]:
