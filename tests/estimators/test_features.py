@@ -10,7 +10,14 @@ from sklearn.linear_model import Ridge
 from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import Pipeline
 
-from sklearn_setoe import CentroidBaseline, Comparisons, SetOrdinalEmbedding, UnknownItemWarning
+from sklearn_setoe import (
+    CentroidBaseline,
+    Comparisons,
+    MissingFeaturesWarning,
+    SetOrdinalEmbedding,
+    SetOrdinalEmbeddingCV,
+    UnknownItemWarning,
+)
 from sklearn_setoe.datasets import make_set_triplets
 from sklearn_setoe.metrics import triplet_error
 
@@ -118,11 +125,32 @@ def test_features_pass_through_a_pipeline(routing):
         assert pipe.score(sets[100:], y[100:]) > 0.95
 
 
-def test_features_that_cross_validation_cut_are_refused():
-    data = Comparisons([[i] for i in range(150)], ROWS[:150])
+@pytest.mark.parametrize(
+    "params", [{}, {"encoder": "mlp"}, {"solver": "adam", "tol": 0.1}], ids=str
+)
+def test_items_that_keyed_features_omit_are_placed_by_their_answers(params):
+    with pytest.warns(MissingFeaturesWarning, match="no row for 20 of the 100 items") as caught:
+        est = fit(pd.DataFrame(GIVEN, NAMES)[20:], SETS, **params)
+    assert len(caught) == 1
+    omitted = NEW_ROWS[(NEW_ROWS < 20).all(axis=1)]
+    assert triplet_error(est.embedding_, omitted, answered(TRUTH, omitted)) < 0.12
+    assert triplet_error(est.embedding_[100:], NEW_ROWS, NEW_LABELS) < 0.06
+
+
+def test_a_search_warns_once_of_omitted_items():
+    search = SetOrdinalEmbeddingCV({"alpha": [0.1]}, cv=2, random_state=0)
+    with pytest.warns(MissingFeaturesWarning) as caught:
+        search.fit(None, ROWS, LABELS, item_features=dict(enumerate(GIVEN[:90])))
+    assert len(caught) == 1
+
+
+@pytest.mark.parametrize("named", [False, True])
+def test_features_that_cross_validation_cut_are_refused(named):
+    data = Comparisons([[NAMES[i] if named else i] for i in range(150)], ROWS[:150])
+    features = pd.DataFrame(GIVEN, NAMES) if named else GIVEN
     with pytest.raises(ValueError, match=r"too few rows: 120.*Cross-validation cuts"):
         cross_val_score(
-            SetOrdinalEmbedding(), data, params={"item_features": GIVEN}, error_score="raise"
+            SetOrdinalEmbedding(), data, params={"item_features": features}, error_score="raise"
         )
 
 
@@ -131,7 +159,7 @@ def test_features_that_cross_validation_cut_are_refused():
     [
         (GIVEN, SETS, "must say whose each row is"),
         (pd.DataFrame(GIVEN, NAMES), None, "keyed by strings"),
-        (pd.DataFrame(GIVEN, NAMES)[1:], SETS, r"none for 1 item\(s\): \['i0'\]"),
+        (pd.DataFrame(GIVEN[:99]), [[i] for i in range(100)], r"none for 1 item\(s\): \[99\]"),
         (pd.DataFrame(GIVEN, [*NAMES[:149], "i0"]), SETS, "two rows for one item"),
         (GIVEN * np.nan, None, "finite numbers"),
         (GIVEN[:, 0], None, "equally long row"),

@@ -37,7 +37,9 @@ class FeaturePrior(Part):
         assert state.features is not None
         residuals = state.vectors - self.predict(state.features, params)
         if state.has_features is not None:
-            residuals = (state.vectors * (1 - self.trust) ** 0.5).lerp(residuals, state.has_features)
+            residuals = (state.vectors * (1 - self.trust) ** 0.5).lerp(
+                residuals, state.has_features
+            )
         state.size = [Squares(residuals, "item", 1 / (1 - self.trust)), *self._own_size(params)]
 
     def paths(self) -> list[Path]:
