@@ -79,6 +79,21 @@ def speed() -> None:
     show(["Items", "Warm refit", "New fit", "Choose 1,000", "Covariances"], table)
 
 
+def growth() -> None:
+    table = []
+    for name, n_sets, more in [("300 items", 300, {"set_size": 1}), ("in 1,000 sets", 1000, {})]:
+        for dim in (2, 8):
+            seconds = []
+            for times in (1, 10):
+                sizes = 300 * times, n_sets * times, 20_000 * times
+                data = make_set_triplets(*sizes, dim=dim, noise=0.1, random_state=0, **more)
+                est = SetOrdinalEmbedding(dim, random_state=0).fit(data.comparisons)
+                choose = timed(select_triplets, est, data.comparisons, 1000)[1]
+                seconds.append([choose, timed(item_covariances, est, data.comparisons)[1]])
+            table.append([name, str(dim), *(f"{r:.1f}" for r in np.divide(*seconds[::-1]))])
+    show(["Ten times this study", "dim", "Choose 1,000", "Covariances"], table)
+
+
 def coverage() -> None:
     table = []
     for name, n_items, n_sets, n_answers, more in [
@@ -106,4 +121,5 @@ if __name__ == "__main__":
     warnings.simplefilter("ignore")
     savings()
     speed()
+    growth()
     coverage()

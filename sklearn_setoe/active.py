@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from ._backend.parts.residual import ResidualNetwork
 from ._backend.parts.spread import Spread
 from ._data.answers import Answers
 from ._data.arguments import integer_in, local_generator
@@ -27,7 +28,9 @@ MAX_QUESTIONS = 100_000
 _EXACT_UP_TO, _DRAWS = 256, 128
 _BATCH_SIZE = 100  # questions that are picked from one shortlist
 _DRAWN_PER_QUESTION, _SHORTLISTED_PER_QUESTION = 200, 8
-_MAX_FACTORISATIONS = 5  # of the precision; in between, the factor gets rank-one updates
+_MAX_FACTORISATIONS = 5  # of the precision; in between, the factor is updated
+# Drawing a large model's factor is slow. It waits for one new question for so many parameters.
+_PARAMETERS_PER_QUESTION = 4
 
 
 def select_triplets(
@@ -80,22 +83,31 @@ def select_triplets(
     fitted = posterior_of(fitted_record(estimator), comparisons, rng)
     posterior, membership = fitted.posterior, fitted.membership
     n_sets, width = posterior.set_vectors.shape
+    jacobian = posterior.jacobian.astype(np.float32)
     pool = CandidatePool(
         set_keys(membership), np.diff(membership.indptr) > 0, candidates, int(n), rng
     )
     unasked = pool.unasked(fitted.times_asked > 0)
 
     batch_sizes = [len(range(n)[span]) for span in slices(n, _BATCH_SIZE)]
-    chosen = []
+    period, chosen = -(-len(batch_sizes) // _MAX_FACTORISATIONS), []
+    if not posterior.is_dense:
+        period = max(period, fitted.model.embedding.size // _PARAMETERS_PER_QUESTION // _BATCH_SIZE)
     for i, size in enumerate(batch_sizes):
-        if i % -(-len(batch_sizes) // _MAX_FACTORISATIONS) == 0:
+        if i % period == 0:
             factor = fitted.covariance_factor(_DRAWS, rng, exact_up_to=_EXACT_UP_TO)
-            factor = factor.reshape(-1, factor.shape[2])
-            set_factor = (posterior.jacobian @ factor).astype(np.float32).reshape(n_sets, width, -1)
+            factor = factor.reshape(-1, factor.shape[2]).astype(np.float32, copy=False)
+        set_factor = (jacobian @ factor).reshape(n_sets, width, -1)
         drawn = pool.draw(max(size, 20) * _DRAWN_PER_QUESTION, unasked)
-        rows, information = _pick(posterior, set_factor, drawn, size, pool, unasked)
-        posterior.add(Answers(rows), information)
+        rows, information, left = _pick(posterior, set_factor, drawn, size, pool, unasked)
         chosen.append(rows)
+        if i + 1 == len(batch_sizes):
+            break
+        if posterior.is_dense:
+            posterior.add(Answers(rows), information)
+            factor = factor @ np.linalg.cholesky(left).astype(np.float32)
+        else:  # so few draws for so many items would shrink them all, by chance correlations
+            posterior.add_and_shrink(Answers(rows), information, factor, rng)
     return np.concatenate(chosen).astype(np.int64)
 
 
@@ -103,11 +115,11 @@ def _check_size(estimator: Any, comparisons: Comparisons) -> None:
     fitted = fitted_record(estimator)
     check_comparisons(comparisons)
     sets, model = sets_of(comparisons), fitted.model
-    n_rows = max(
-        len(sets) * (1 + bool(model.structure.find(Spread))), fitted.items.extended(sets).count
-    )
+    has_spread = model.structure.find(Spread) or model.structure.find(ResidualNetwork)
+    n_rows = max(len(sets) * (1 + bool(has_spread)), fitted.items.extended(sets).count)
     what, advice = "coordinates of sets or items", "Pass fewer sets, or lower dim."
-    check_size(n_rows * model.structure.dim, 4 * MAX_PARAMETERS // _DRAWS, what, advice)
+    dim = model.structure.dim
+    check_size(n_rows * dim, 4 * MAX_PARAMETERS // max(dim, _DRAWS), what, advice)
 
 
 def _variance_reduction(posterior: Posterior, logits: Array, variances: Array) -> Array:
@@ -126,11 +138,11 @@ def _pick(
     size: int,
     pool: CandidatePool,
     unasked: Array,
-) -> tuple[Array, Array]:
-    """Greedily pick ``size`` of the ``drawn`` triplets; return them and their information.
+) -> tuple[Array, Array, Array]:
+    """Greedily pick ``size`` of the ``drawn`` triplets, and mark their sets as asked.
 
-    ``set_factor``, of shape (n_sets, width, n), is a factor of the set vectors' covariance. It and
-    ``unasked`` are updated in place, as if the picks had been answered.
+    ``set_factor``, of shape (n_sets, width, n), is a factor ``Z`` of the set vectors' covariance.
+    Return the picks, their information, and ``M``: their answers would leave ``Z @ M @ Z.T``.
     """
     (near, grad_j), (far, grad_k) = (
         posterior.pair_distances(drawn[:, 0], drawn[:, c]) for c in (1, 2)
@@ -158,29 +170,35 @@ def _pick(
     # A factor of the covariance of the shortlisted triplets' logits.
     logit_factor = np.einsum(
         "ntw,ntws->ns", gradients[shortlist].astype(np.float32), set_factor[rows]
-    )
+    ).astype(np.float64)
 
     flat = set_factor.reshape(-1, set_factor.shape[2])
-    transform = np.eye(flat.shape[1], dtype=np.float32)
+    gram, left = (flat.T @ flat).astype(np.float64), np.eye(flat.shape[1])
+    # Each logit's variance, and the sum of its squared covariances with the sets' coordinates.
+    variances = np.einsum("ns,ns->n", logit_factor, logit_factor)
+    reach = np.einsum("ns,ns->n", logit_factor @ gram, logit_factor)
     available, picks, informations = np.ones(len(rows), dtype=bool), [], []
-    gram = flat.T @ flat
     for _ in range(size):
-        variances = np.einsum("ns,ns->n", logit_factor, logit_factor) + 1e-12
         rate = _variance_reduction(posterior, logits, variances)
-        gain = rate * np.einsum("ns,ns->n", logit_factor @ gram, logit_factor)
+        gain = rate * reach
         urgent = available & unasked[rows].any(axis=1)
-        best = int(np.where(urgent if urgent.any() else available, gain, -1.0).argmax())
+        best = int(np.where(urgent if urgent.any() else available, gain, -np.inf).argmax())
         picks.append(best)
         variance_ratio = 1 - rate[best] * variances[best]
         informations.append(rate[best] / variance_ratio)
         available[best] = unasked[rows[best]] = False
         # A rank-one update shrinks this logit's variance as its answer is expected to.
-        direction = logit_factor[best] / np.float32(np.sqrt(variances[best]))
-        step = np.float32(1 - variance_ratio**0.5) * direction
-        logit_factor -= np.outer(logit_factor @ direction, step)
-        transform -= np.outer(transform @ direction, step)
-        gram -= np.outer(gram @ direction, step)
-        gram -= np.outer(step, direction @ gram)
-    flat[:] = flat @ transform
+        direction = _times(left, logit_factor[best])
+        shared = _times(logit_factor, direction)
+        overlap = _times(logit_factor, _times(left, _times(gram, direction)))
+        step = rate[best] * shared
+        variances -= step * shared
+        reach -= step * (2 * overlap - step * overlap[best])
+        left -= np.outer(rate[best] * direction, direction)
     pool.mark_chosen(rows[picks])
-    return rows[picks], np.array(informations)
+    return rows[picks], np.array(informations), left
+
+
+def _times(matrix: Array, vector: Array) -> Array:
+    """Multiply on one thread. With ``@``, each small product would wait for all the cores."""
+    return np.asarray(np.einsum("ns,s->n", matrix, vector))

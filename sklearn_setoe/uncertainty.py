@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from typing import Any
 
-import numpy as np
-
 from ._data.arguments import local_generator
 from ._data.arrays import Array
 from ._data.comparisons import Comparisons
@@ -15,7 +13,7 @@ from ._posterior.fitted import posterior_of
 
 __all__ = ["item_covariances"]
 
-_DRAWS = 256  # of a large model, whose covariance is sampled
+_DRAWS = 256  # at most, of a large model, whose covariance is partly sampled
 
 
 def item_covariances(estimator: Any, comparisons: Comparisons, *, random_state: Any = 0) -> Array:
@@ -24,7 +22,8 @@ def item_covariances(estimator: Any, comparisons: Comparisons, *, random_state: 
     This is uncertainty about one item, and shrinks with more answers. It is not a set's
     spread, which says how far its members lie apart, and stays. Joint movements that change no
     answer are left out: a change of scale, a shift (but not under sum
-    pooling), and a rotation while the spread plays no part. See :doc:`/uncertainty`.
+    pooling), and a rotation while the spread plays no part. With a network on the sets
+    (``has_network_``), only the scale is left out. See :doc:`/uncertainty`.
 
     Parameters
     ----------
@@ -33,8 +32,8 @@ def item_covariances(estimator: Any, comparisons: Comparisons, *, random_state: 
     comparisons : Comparisons
         The answers that it was fitted on.
     random_state : int, RandomState or None, default=0
-        Past 2,500 numbers in ``embedding_``, the result comes from 256 random draws, and
-        each variance is off by about a tenth. This is their seed.
+        Past 2,500 numbers in ``embedding_``, part of the result comes from random draws, and
+        a variance is off by about a tenth at most. This is their seed.
 
     Returns
     -------
@@ -54,7 +53,4 @@ def item_covariances(estimator: Any, comparisons: Comparisons, *, random_state: 
     numbers = n_items * dim * max(dim, _DRAWS)
     check_size(numbers, 4 * MAX_PARAMETERS, "numbers for the covariances", "Lower dim.")
     posterior = posterior_of(fitted_record(estimator), comparisons)
-    factor = posterior.covariance_factor(
-        _DRAWS, local_generator(random_state), exact_up_to=n_items * dim
-    )
-    return np.asarray(factor @ factor.transpose(0, 2, 1), dtype=np.float64)
+    return posterior.item_covariances(_DRAWS, local_generator(random_state))

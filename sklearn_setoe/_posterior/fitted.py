@@ -10,13 +10,15 @@ from scipy.sparse import csr_array
 
 from .._backend.inference import usable_part
 from .._backend.parts.item_weights import ItemWeights
+from .._backend.parts.residual import ResidualNetwork
 from .._backend.parts.spread import MemberSpread, Spread
 from .._data.arrays import Array
 from .._data.comparisons import Comparisons, answers_of, check_comparisons, sets_of
 from .._data.membership import of_one_size
 from .._estimators.fitted import Fitted
 from .._model.model import Model
-from .laplace import Posterior
+from .laplace import DRAWS_AT_ONCE, Posterior
+from .symmetries import Symmetries
 
 
 class FittedPosterior(NamedTuple):
@@ -35,20 +37,50 @@ class FittedPosterior(NamedTuple):
         Each of the n columns is a displacement of all items. Displacements that change no answer,
         such as a rescaling, are projected out.
         """
-        model, membership, asked = self.model, self.membership, self.times_asked > 0
         factor = self.posterior.factor(n_draws, rng, exact_up_to=exact_up_to)
-        factor, touched = factor.reshape(*model.embedding.shape, -1), membership.T @ asked > 0
+        return self._symmetries().remove(factor.reshape(*self.model.embedding.shape, -1))
+
+    def item_covariances(self, most_draws: int, rng: np.random.Generator) -> Array:
+        """Return each item's covariance, at least as exactly as ``most_draws`` plain draws would.
+
+        In a large model it is the sum of two parts. The item's own part, which would remain if
+        all other items were known, is exact. Only the rest comes from draws, and the smaller it
+        is the fewer are needed (Sidén et al., 2018, "Efficient covariance approximations for
+        large sparse precision matrices").
+        """
+        if self.posterior.is_dense:
+            size = self.model.embedding.size
+            return _squares(self.covariance_factor(most_draws, rng, exact_up_to=size))
+        (sampler, exact), symmetries = self.posterior.sampler(), self._symmetries()
+        kept = symmetries.kept_of_own_move()
+        exact = kept @ exact @ kept.transpose(0, 2, 1)
+        total, n_draws, needed = np.zeros_like(exact), 0, 1.0
+        while n_draws < needed:
+            draws, own = sampler.draw(DRAWS_AT_ONCE, rng)
+            total += _squares(symmetries.remove(draws) - kept @ own)
+            n_draws += DRAWS_AT_ONCE
+            drawn = np.einsum("nii->n", total) / n_draws
+            share = drawn / (drawn + np.einsum("nii->n", exact) + 1e-300)
+            needed = most_draws * float(np.quantile(share, 0.95)) ** 2
+        return np.asarray(exact + total / n_draws)
+
+    def _symmetries(self) -> Symmetries:
+        model, membership, asked = self.model, self.membership, self.times_asked > 0
         totals = membership.sum(axis=1)[asked]
         structure, largest = model.structure, np.diff(membership.indptr)[asked].max()
         same_size = of_one_size(totals) and not structure.find(ItemWeights)
         has_spread = structure.find(Spread) and (largest > 1 or not structure.find(MemberSpread))
-        factor[touched] = _without_symmetries(
-            factor[touched],
-            model.embedding[touched],
-            shift=structure.pooling != "sum" or same_size,
-            rotate=not has_spread and structure.pooling in ("mean", "sum"),
+        bent = bool(structure.find(ResidualNetwork))  # the network sees where each set lies
+        return Symmetries(
+            model.embedding,
+            membership.T @ asked > 0,
+            shift=not bent and (structure.pooling != "sum" or same_size),
+            rotate=not bent and not has_spread and structure.pooling in ("mean", "sum"),
         )
-        return factor
+
+
+def _squares(factor: Array) -> Array:
+    return np.asarray(factor @ factor.transpose(0, 2, 1), dtype=np.float64)
 
 
 def posterior_of(
@@ -80,21 +112,3 @@ def posterior_of(
     posterior, answers = Posterior(model, membership, variance), answers_of(comparisons, ties=True)
     posterior.add(answers)
     return FittedPosterior(posterior, model, membership, answers.times_asked(membership.shape[0]))
-
-
-def _without_symmetries(factor: Array, points: Array, *, shift: bool, rotate: bool) -> Array:
-    """Remove from each column of ``factor`` any scaling, shift or rotation of ``points``."""
-    points = (points - points.mean(axis=0) if shift else points).astype(factor.dtype)
-    if shift:
-        factor -= factor.mean(axis=0)
-    scatter, cross = points.T @ points, np.tensordot(points, factor, (0, 0))
-    total = np.trace(scatter) or 1.0
-    linear_part = np.eye(len(scatter))[:, :, None] * np.trace(cross) / total
-    if rotate:
-        # The best small rotation W solves scatter @ W + W @ scatter = cross - cross.T.
-        eigenvalues, axes = np.linalg.eigh(scatter)
-        skew = np.einsum("ia,ijs,jb->abs", axes, cross - cross.swapaxes(0, 1), axes, optimize=True)
-        rotation = skew / (eigenvalues[:, None, None] + eigenvalues[:, None] + 1e-9 * total)
-        linear_part += np.einsum("ia,abs,jb->ijs", axes, rotation, axes, optimize=True)
-    factor -= np.tensordot(points, linear_part.astype(factor.dtype), 1)
-    return factor

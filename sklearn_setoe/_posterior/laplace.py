@@ -6,18 +6,23 @@ held as a factor ``Z`` with ``covariance = Z @ Z.T``, exact or made of random dr
 
 from __future__ import annotations
 
+from functools import reduce
+from operator import matmul
+
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import bsr_array, csc_array, csr_array
 from scipy.special import expit
 
-from .._backend.gaussian_draws import dense_factor, sampled_factor
+from .._backend.gaussian_draws import Sampler, dense_factor
 from .._backend.inference import evidence_with_gradient, set_vectors_with_jacobian
 from .._data.answers import Answers, pair_columns
-from .._data.arrays import Array
+from .._data.arrays import Array, slices
 from .._model.calibration import with_guessing
 from .._model.model import Model
 
 _MOST_DENSE = 2500  # parameters whose precision is factored as a dense matrix
+DRAWS_AT_ONCE = 32
+_ANSWERS_AT_ONCE, _NUMBERS_AT_ONCE = 2**14, 2**19  # few enough to stay in the processor's cache
 
 
 class Posterior:
@@ -29,12 +34,16 @@ class Posterior:
     def __init__(self, model: Model, membership: csr_array, prior_variance: float) -> None:
         self._model, self._prior_precision = model, 1 / prior_variance
         self.set_vectors, self.jacobian = set_vectors_with_jacobian(model, membership)
-        # If a dense precision is too large, each call of add stores sparse (A, B), of shapes
-        # (answers, pairs) and (pairs, set coordinates). Its Fisher information is (AB).T @ (AB).
-        self._terms: list[tuple[csr_array, csr_array]] = []
-        self._precision: Array | None = None
-        if self.jacobian.shape[1] <= _MOST_DENSE:
+        # If a dense precision is too large, its diagonal blocks are kept, one for each item, and
+        # its roots. A root is a product R of sparse matrices, of shape (answers, set coordinates),
+        # whose answers' Fisher information is R.T @ R.
+        self._roots: list[list[csr_array]] = []
+        self.is_dense = self.jacobian.shape[1] <= _MOST_DENSE
+        if self.is_dense:
             self._precision = self._prior_precision * np.eye(self.jacobian.shape[1])
+        else:
+            n_items, dim = model.embedding.shape
+            self._blocks = np.tile(self._prior_precision * np.eye(dim), (n_items, 1, 1))
 
     def pair_distances(self, first: Array, second: Array) -> tuple[Array, Array]:
         """Return each pair's distance in logits, and its gradient for the first set's vector.
@@ -54,6 +63,35 @@ class Posterior:
 
     def add(self, answers: Answers, information: Array | None = None) -> None:
         """Add answers to the precision. ``information`` overrides that of their logits."""
+        incidence, pair_jacobian = self._root(answers, information)
+        if self.is_dense:
+            set_information = pair_jacobian.T @ ((incidence.T @ incidence) @ pair_jacobian)
+            change = (self.jacobian.T @ (set_information @ self.jacobian)).tocoo()
+            self._precision[change.row, change.col] += change.data
+            return
+        roots = [[incidence, pair_jacobian]]
+        if pair_jacobian.shape[0] > len(answers):  # few answers share a pair, so multiply out
+            spans = slices(len(answers), max(_ANSWERS_AT_ONCE, pair_jacobian.shape[1]))
+            roots = [[incidence[span] @ pair_jacobian] for span in spans]
+        self._roots += roots
+        per_answer = 3 * self.jacobian.nnz // len(self.set_vectors) + 1
+        for first, *rest in roots:
+            for span in slices(first.shape[0], _NUMBERS_AT_ONCE // per_answer + 1):
+                self._add_to_blocks(reduce(matmul, [first[span], *rest, self.jacobian]))
+
+    def _add_to_blocks(self, slopes: csr_array) -> None:
+        """Add the diagonal blocks of ``slopes.T @ slopes``."""
+        dim = self._blocks.shape[1]
+        by_item = slopes.tobsr((1, dim))
+        touched = np.bincount(by_item.indices, minlength=len(self._blocks)) > 0
+        vectors, place = by_item.data[:, 0], (dim * (touched.cumsum() - 1))[by_item.indices]
+        rows, ends = place[:, None] + np.arange(dim), dim * np.arange(len(vectors) + 1)
+        shape = dim * touched.sum(), len(vectors)
+        products = csc_array((vectors.ravel(), rows.ravel(), ends), shape) @ vectors
+        self._blocks[touched] += products.reshape(-1, dim, dim)
+
+    def _root(self, answers: Answers, information: Array | None) -> tuple[csr_array, csr_array]:
+        """Return a root as two matrices: (answers, pairs) and (pairs, set coordinates)."""
         n_sets, width = self.set_vectors.shape
         ends = answers.rows[:, pair_columns(answers.rows)].reshape(-1, 2).astype(np.int64)
         keys, pair_of = np.unique(ends.min(axis=1) * n_sets + ends.max(axis=1), return_inverse=True)
@@ -78,12 +116,7 @@ class Posterior:
             )
             information /= self._design_effect(answers, logits, incidence, pair_jacobian)
         incidence.data *= np.sqrt(information).repeat(2)
-        if self._precision is None:
-            self._terms.append((incidence, pair_jacobian))
-        else:
-            set_information = pair_jacobian.T @ ((incidence.T @ incidence) @ pair_jacobian)
-            change = (self.jacobian.T @ (set_information @ self.jacobian)).tocoo()
-            self._precision[change.row, change.col] += change.data
+        return incidence, pair_jacobian
 
     def _design_effect(
         self, answers: Answers, logits: Array, incidence: csr_array, pair_jacobian: csr_array
@@ -109,8 +142,35 @@ class Posterior:
 
     def factor(self, n_draws: int, rng: np.random.Generator, *, exact_up_to: int) -> Array:
         """Return ``Z``, with a row for each parameter. It is exact if they are few enough."""
-        if self._precision is None:
-            return sampled_factor(self.jacobian, self._terms, self._prior_precision, n_draws, rng)
-        return dense_factor(
-            self._precision, None if len(self._precision) <= exact_up_to else n_draws, rng
-        )
+        size = self.jacobian.shape[1]
+        if self.is_dense:
+            return dense_factor(self._precision, None if size <= exact_up_to else n_draws, rng)
+        sampler, factor = self.sampler()[0], np.empty((size, n_draws), dtype=np.float32)
+        for span in slices(n_draws, DRAWS_AT_ONCE):
+            draws = sampler.draw(factor[:, span].shape[1], rng)[0]
+            factor[:, span] = draws.reshape(size, -1) * n_draws**-0.5
+        return factor
+
+    def sampler(self) -> tuple[Sampler, Array]:
+        """Return a source of draws, and each item's covariance if all the others were known."""
+        alone = np.linalg.inv(self._blocks)
+        return Sampler(self.jacobian, self._roots, self._prior_precision, alone), alone
+
+    def add_and_shrink(
+        self, answers: Answers, information: Array, factor: Array, rng: np.random.Generator
+    ) -> None:
+        """Add a few answers to a large posterior, and shrink its ``factor`` in place to match.
+
+        This is a Kalman filter's step for each draw, in which only the answers' own items move.
+        """
+        dim = self._blocks.shape[1]
+        slopes = reduce(matmul, [*self._root(answers, information), self.jacobian])
+        items = np.unique(slopes.indices // dim)
+        rows, each = (items[:, None] * dim + np.arange(dim)).ravel(), np.arange(len(items) + 1)
+        slopes, shape = slopes[:, rows], (len(rows), len(rows))
+        gain = bsr_array((np.linalg.inv(self._blocks[items]), each[:-1], each), shape) @ slopes.T
+        n_draws = factor.shape[1]
+        surprise = rng.normal(0, n_draws**-0.5, (len(answers), n_draws)) - slopes @ factor[rows]
+        variance = np.eye(len(answers)) + (slopes @ gain).toarray()
+        factor[rows] += gain @ np.linalg.solve(variance, surprise)
+        self.add(answers, information)

@@ -1,17 +1,23 @@
 """How well the answers fix each item, and which questions to ask next."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
+import torch
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.sparse import csr_array
 from scipy.stats import chi2
 
 from sklearn_setoe import Comparisons, SetOrdinalEmbedding
-from sklearn_setoe._backend import gaussian_draws
 from sklearn_setoe._backend.inference import set_vectors, set_vectors_with_jacobian
+from sklearn_setoe._backend.parts.residual import ResidualNetwork
 from sklearn_setoe._data.answers import Answers
+from sklearn_setoe._estimators.methods import fitted_record
 from sklearn_setoe._posterior import laplace
+from sklearn_setoe._posterior.fitted import posterior_of
 from sklearn_setoe._posterior.laplace import Posterior
+from sklearn_setoe._posterior.symmetries import Symmetries
 from sklearn_setoe.active import select_triplets
 from sklearn_setoe.datasets import make_set_triplets
 from sklearn_setoe.metrics import align
@@ -74,13 +80,67 @@ def test_regions_cover_the_truth_and_match_refits_on_fresh_answers(shape):
 def test_draws_agree_with_the_dense_inverse(toy, fitted, monkeypatch):
     exact = sizes(item_covariances(fitted, toy.comparisons))
     monkeypatch.setattr(laplace, "_MOST_DENSE", 0)
-    monkeypatch.setattr(gaussian_draws, "_NUMBERS_AT_ONCE", 100 * 4000)
+    monkeypatch.setattr(laplace, "_NUMBERS_AT_ONCE", 4000)
     first, second = (
         sizes(item_covariances(fitted, toy.comparisons, random_state=s)) for s in (0, 1)
     )
     assert_allclose(first, exact, rtol=0.3)
     assert first.sum() == pytest.approx(exact.sum(), rel=0.06)
     assert (first != second).all()
+
+
+@pytest.mark.parametrize("n_answers", [600, 6000], ids=["own pairs", "shared pairs"])
+def test_a_mostly_exact_covariance_is_close_and_the_same_on_any_threads(n_answers, monkeypatch):
+    data = singles(60, n_answers, noise=0.3).comparisons
+    est = fit(data)
+    exact = sizes(item_covariances(est, data))
+    monkeypatch.setattr(laplace, "_MOST_DENSE", 0)
+    monkeypatch.setattr(laplace, "_ANSWERS_AT_ONCE", 100)
+    found, before = [], torch.get_num_threads()
+    try:
+        for n_threads in (1, 2):
+            torch.set_num_threads(n_threads)
+            found.append(sizes(item_covariances(est, data)))
+    finally:
+        torch.set_num_threads(before)
+    assert_array_equal(*found)
+    assert np.abs(found[0] / exact - 1).mean() < 0.06
+
+
+@pytest.mark.parametrize("shift", [False, True])
+@pytest.mark.parametrize("rotate", [False, True])
+def test_what_is_kept_of_a_move_of_one_item(shift, rotate):
+    points, each = np.random.default_rng(0).normal(size=(7, 3)), np.arange(7)
+    symmetries = Symmetries(points, each != 2, shift=shift, rotate=rotate)
+    whole = symmetries.remove(np.eye(21).reshape(7, 3, 21)).reshape(7, 3, 7, 3)
+    assert_allclose(symmetries.kept_of_own_move(), whole[each, :, each], atol=1e-7)
+
+
+def test_after_a_network_shifts_and_turns_are_uncertain_too():
+    data = singles(20, 1000).comparisons
+    plain = posterior_of(fitted_record(fit(data)), data)
+    structure = plain.model.structure
+    structure = replace(structure, parts=(*structure.parts, ResidualNetwork(1.0, 1.0)))
+    bent = plain._replace(model=replace(plain.model, structure=structure))
+    turn = plain.model.embedding @ [[0, 1], [-1, 0]]
+    for posterior, moves in [(plain, False), (bent, True)]:
+        factor = posterior.covariance_factor(1, None, exact_up_to=40)
+        assert (np.abs(factor.mean(axis=0)).max() > 1e-4) == moves
+        assert (np.abs(np.tensordot(turn, factor, 2)).max() > 1e-2) == moves
+
+
+def test_shrunk_draws_agree_with_new_ones(monkeypatch):
+    data, rng = singles(300, 20_000, noise=0.5).comparisons, np.random.default_rng(0)
+    monkeypatch.setattr(laplace, "_MOST_DENSE", 0)
+    fitted = posterior_of(fitted_record(fit(data)), data)
+    before = fitted.covariance_factor(512, rng, exact_up_to=0)
+    shrunk, answers = before.copy(), Answers(rng.permutation(300)[:60].reshape(20, 3))
+    fitted.posterior.add_and_shrink(answers, np.full(20, 50.0), shrunk.reshape(600, -1), rng)
+    new, asked = fitted.covariance_factor(512, rng, exact_up_to=0), answers.rows.ravel()
+    old, found, expected = (np.square(z[asked]).sum() for z in (before, shrunk, new))
+    assert found == pytest.approx(expected, rel=0.04)
+    assert found < 0.9 * old
+    assert_array_equal(np.delete(shrunk, asked, axis=0), np.delete(before, asked, axis=0))
 
 
 def test_an_item_with_few_answers_or_none_is_uncertain():
