@@ -46,6 +46,16 @@ def cfd_faces(dim: int, seed: int, train_size: int | None = None) -> Split:
         return by_question(read_comparisons(path), seed, train_size)
 
 
+def things(dim: int, seed: int) -> Split:
+    """Odd ones out among 1,854 objects (Hebart et al., 2020): 100,000 of the questions."""
+    rows = np.loadtxt(
+        datasets.get_data_home() / "things/train.csv.gz", np.int64, delimiter=",", skiprows=1
+    )
+    return by_question(
+        Comparisons.from_odd_one_out(None, rows, np.full(len(rows), 2)), seed, 100_000
+    )
+
+
 def simulated(n: int, noise: float, p: float, dim: int, seed: int) -> Split:
     n_train = metrics.triplet_budget(n, dim, p)
     data = datasets.make_set_triplets(
@@ -59,6 +69,7 @@ SPLITS: dict[str, Callable[[int, int], Split]] = {
     "material": material,
     "alien_eggs": alien_eggs,
     "cfd_faces": cfd_faces,
+    "things": things,
     "500 exact": partial(simulated, 500, 0.0, 4),
     "500 noisy": partial(simulated, 500, 0.3, 4),
     "faces pilot": partial(cfd_faces, train_size=400),

@@ -64,7 +64,7 @@ def table_row(found: Results) -> list[str]:
 
 
 def draw(results: dict[tuple[str, int], Results], path: Path) -> None:
-    figure, axes = plt.subplots(4, 4, figsize=(11, 9), sharex=True, layout="constrained")
+    figure, axes = plt.subplots(5, 4, figsize=(11, 11), sharex=True, layout="constrained")
     for ax, ((name, dim), found) in zip(axes.flat, results.items(), strict=False):
         for method, marker in MARKERS.items():
             ax.plot(*found[method][::-1], marker, color="0.45", label=method)

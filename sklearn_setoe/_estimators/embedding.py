@@ -101,18 +101,19 @@ class SetOrdinalEmbedding(BaseSetEmbedding):
     tol : float, default=1e-4
         The final run stops when ``f[k - 5] - f[k] <= 5 * tol * f[k]`` for the
         objective ``f``. Mini-batches compare its best values, ten epochs apart.
-        A larger value stops further from the minimum. The short runs ignore it.
+        Large studies look back two iterations, and a fit to classes takes ``20 * tol``.
+        A larger value stops further from the minimum, in the short runs too.
     init : array-like of shape (n_items, dim) or DataFrame, default=None
         Item vectors to start from, at any scale: rows in the order of ``items_``, or a frame
         that is indexed by item and may lack some. By default the fit finds its own start.
     n_init : int, default=1
         Number of starts. The one with the lowest objective is kept.
     n_jobs : int or None, default=None
-        Processes for the starts after the first. A single start already uses all
-        of Torch's threads.
+        Processes for the starts after the first. A large fit already uses all of
+        Torch's threads.
     warm_start : bool, default=False
-        Go on from the last fit, with no search. Items are matched by name and new ones
-        appended. What "auto" chose is kept, with the exceptions in :doc:`/model`.
+        Go on from the last fit, given all answers so far. Items are matched by name and
+        new ones appended. See :doc:`/warm_start`.
     random_state : int, RandomState or None, default=None
         Seed of the start, of mini-batches, and of triplets drawn from targets.
     verbose : int, default=0
@@ -134,6 +135,8 @@ class SetOrdinalEmbedding(BaseSetEmbedding):
         and 1 for a learned variance.
     pooling_ : str
         The pooling used.
+    has_network_ : bool
+        Whether held-out answers asked for a network on top of the pooled sets.
     n_iter_ : int
         Iterations of the final run.
     loss_curve_ : list of float

@@ -41,7 +41,8 @@ def test_only_triplets_that_cannot_change_are_kept_in_place(toy, tmp_path, mode,
 def test_a_fit_makes_no_copy_of_the_triplets(tmp_path):
     data = make_set_triplets(20, 20, 100_000, set_size=1, noise=1, random_state=0)
     rows, labels = mapped(tmp_path, np.tile(data.triplets, (60, 1))), np.tile(data.labels, 60)
-    est = SetOrdinalEmbedding(alpha=1, tol=1, max_iter=6)
+    # Rows are converted a block at a time, and a block for a GPU is larger than this whole study.
+    est = SetOrdinalEmbedding(alpha=1, tol=1, max_iter=6, device="cpu")
     tracemalloc.start()  # it sees NumPy's memory, and not Torch's
     est.fit(None, rows, labels)
     peak = tracemalloc.get_traced_memory()[1]
