@@ -114,7 +114,12 @@ class Search:
         if len(self._study.answers) < budget:  # too few to show the best penalties
             best = self._on_all_training_answers(best)
         if "alpha" in self._auto:
-            best = self._follow(best, self._alpha_path(best.model), Model.changed)
+            path = self._alpha_path(best.model)
+            if best.start.separable and self._study.features is not None:
+                # With features, stronger penalties look better on held-out answers, but the next
+                # step of a pipeline then classifies worse.
+                path = path._replace(up=())
+            best = self._follow(best, path, Model.changed)
         for part in best.model.structure.parts:
             for path in part.paths():
                 best = self._follow(best, path, partial(_with_changed_part, type(part)))
