@@ -114,7 +114,7 @@ TOOLS: dict[str, Callable[[Corpus, int, int], float]] = {
 def labels() -> None:
     for name, load in CORPORA.items():
         corpus, table = load(), []
-        for n in (50, 200, 1000, len(corpus.sets)):
+        for n in (200, len(corpus.sets)):
             seeds = range(N_SEEDS if n <= 200 else 2)
             found = [[tool(corpus, n, seed) for seed in seeds] for tool in TOOLS.values()]
             table.append([f"{n:,}", *(f"{np.mean(one):.3f}" for one in found)])

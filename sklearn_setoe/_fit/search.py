@@ -115,9 +115,9 @@ class Search:
             best = self._on_all_training_answers(best)
         if "alpha" in self._auto:
             path = self._alpha_path(best.model)
-            if best.start.separable and self._study.features is not None:
-                # With features, stronger penalties look better on held-out answers, but the next
-                # step of a pipeline then classifies worse.
+            if best.start.separable and self._study.features is not None and not self._is_large:
+                # With features and few labels, stronger penalties look better on held-out answers,
+                # but the next step of a pipeline then classifies worse.
                 path = path._replace(up=())
             best = self._follow(best, path, Model.changed)
         for part in best.model.structure.parts:
