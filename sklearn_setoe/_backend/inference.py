@@ -113,6 +113,23 @@ def table_gaps(table: Array, rows: Array, structure: Structure | None = None) ->
     return gaps
 
 
+def personal_gaps(
+    table: Array, rows: Array, structure: Structure, weights: Array, who: Array
+) -> Array:
+    """Return ``table_gaps`` with the axes of each row scaled by ``weights[who]``, or for -1 not."""
+    gaps, width = np.empty(len(rows)), table.shape[1]
+    squares = np.tile(np.vstack([weights, np.ones(structure.dim)]) ** 2, width // structure.dim)
+    with isolated("cpu"):
+        for block in slices(len(rows), max(1, _ROWS_AT_ONCE // (2 * width))):
+            ends = table.take(rows[block].take(pair_columns(rows), axis=1).T, axis=0)
+            differences = np.square(ends[::2] - ends[1::2])
+            squared = np.einsum("pnk,nk->pn", differences, squares.take(who[block], axis=0))
+            evidence = LOSSES[structure.loss].evidence
+            near, far = evidence(to_tensor(squared, np.float64, "cpu"), structure.dim).numpy()
+            gaps[block] = far - near
+    return gaps
+
+
 def evidence_with_gradient(structure: Structure, differences: Array) -> tuple[Array, Array]:
     """Return the evidence of pairs whose set vectors differ so, and its gradient."""
     with isolated("cpu"), recording():

@@ -31,6 +31,8 @@ class Answers:
         targets, or the pairs' ratings.
     swapped : ndarray of shape (n_answers,), dtype=bool, or None
         Rows that hold the farther pair first. This avoids a copy of the caller's array.
+    participant : ndarray of shape (n_answers,) or None
+        Number of the person behind each row, or -1. None unless a caller has asked for it.
     """
 
     rows: Array
@@ -38,6 +40,7 @@ class Answers:
     question: Array | None = None
     unit: str = "question"
     swapped: Array | None = None
+    participant: Array | None = None
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -56,11 +59,11 @@ class Answers:
     def take(self, which: Array | slice) -> Answers:
         """Keep the rows at these positions."""
         rows = self.rows[which] if isinstance(which, slice) else self.rows.take(which, axis=0)
-        weights, question, swapped = (
+        weights, question, swapped, participant = (
             None if column is None else column[which]
-            for column in (self.weights, self.question, self.swapped)
+            for column in (self.weights, self.question, self.swapped, self.participant)
         )
-        return Answers(rows, weights, question, self.unit, swapped)
+        return Answers(rows, weights, question, self.unit, swapped, participant)
 
     def renumbered(self, place: Array | None) -> Answers:
         """Give set ``i`` the number ``place[i]``. None changes nothing."""

@@ -27,9 +27,10 @@ from .columns import (
 from .keys import first_of_each, set_keys
 from .membership import Sets, check_entries, singletons
 from .merging import as_input, merge_columns, merge_rows, merge_sets
+from .participants import find_participants, number_participants
 from .references import SetLookup
 from .sets import read_sets
-from .storage import Choices, Ratings
+from .storage import Choices, Ratings, rating_scales
 from .summary import Summary, summarise
 from .triplets import read_triplets
 
@@ -114,10 +115,24 @@ class Comparisons:
 
     def _assemble(self, lookup: SetLookup, rows: Choices | Ratings, metadata: Any) -> None:
         read = lookup.sets or singletons(int(rows.shown.max()) + 1)
-        self.sets, self._sets, self._rows = lookup.given, read, rows
+        self.sets, self._sets, self._stored = lookup.given, read, rows
+        self._raters: Array | None = None  # the column from which ratings have their scales
+        self.metadata = {}
         self.names, self.left_out, self._ids = read.set_names, {}, None
         columns = () if metadata is None else getattr(metadata, "columns", metadata)
         self.metadata = {name: self._per_question(name, metadata[name]) for name in columns}
+
+    @property
+    def _rows(self) -> Choices | Ratings:
+        """The stored rows. Ratings follow ``metadata["participant"]``, which may be set later."""
+        raters = self.metadata.get("participant")
+        if isinstance(self._stored, Ratings) and raters is not self._raters:
+            scale = None
+            if raters is not None:
+                check_length(np.asarray(raters), "metadata['participant']", len(self), "question")
+                scale = rating_scales(number_participants(raters)[1])
+            self._stored, self._raters = replace(self._stored, scale=scale), raters
+        return self._stored
 
     @classmethod
     def _new(
@@ -300,7 +315,8 @@ class Comparisons:
         A row is one rated pair. Rows of four, "I-J is closer than K-L", are drawn
         among the rows present, so a fold's comparisons hold nothing of another's
         ratings. Up to 707 rows all are drawn; past that, 250,000 or 30 for each
-        row. Equal ratings are not compared.
+        row. Equal ratings are not compared. With ``metadata["participant"]``, ratings are
+        compared :ref:`within each person <ratings_within>`.
 
         Parameters
         ----------
@@ -309,7 +325,7 @@ class Comparisons:
         pairs : array-like of shape (n_pairs, 2)
             Row numbers or names of ``sets``.
         distances : array-like of shape (n_pairs,)
-            The ratings, all on one scale.
+            The ratings, on one scale for each participant.
         similarity : bool, default=False
             Whether a higher rating means closer.
         weights, metadata
@@ -404,7 +420,7 @@ class Comparisons:
         return (len(self),)
 
     def __len__(self) -> int:
-        return self._rows.n_rows
+        return self._stored.n_rows
 
     def __repr__(self) -> str:
         if isinstance(self._rows, Ratings):
@@ -427,9 +443,10 @@ class Comparisons:
             key = key[0]
         rows = _positions(key, len(self))
         part = copy.copy(self)
-        part._rows = self._rows.take(rows)
+        part._stored = self._rows.take(rows)
         part._ids = rows if self._ids is None else self._ids[rows]
         part.metadata = {name: column[rows] for name, column in self.metadata.items()}
+        part._raters = part.metadata.get("participant")
         return part
 
     def __add__(self, other: Comparisons) -> Comparisons:
@@ -573,12 +590,26 @@ def stored_rows(data: Comparisons) -> Choices | Ratings:
     return data._rows
 
 
-def answers_of(data: Comparisons, *, ties: bool, sample_weight: Any = None) -> Answers:
-    """Return the answers: with ``ties`` for fitting, and without for scoring."""
+def participants_of(data: Comparisons, known: list[Any] | None) -> Array | None:
+    """Return the place in ``known`` of each question's participant, or -1; None without either."""
+    if known is None or "participant" not in data.metadata:
+        return None
+    column = np.asarray(data.metadata["participant"])
+    check_length(column, "metadata['participant']", len(data), "question")
+    return find_participants(column, known)
+
+
+def answers_of(
+    data: Comparisons, *, ties: bool, sample_weight: Any = None, known: list[Any] | None = None
+) -> Answers:
+    """Return the answers: with ``ties`` for fitting, and without for scoring.
+
+    With the names of ``known`` participants, they say which of those gave them.
+    """
     rows = data._rows
     if sample_weight is not None:
         rows = rows.reweighted(read_sample_weight(sample_weight, len(data), "question"))
-    return rows.answers(ties=ties)
+    return rows.answers(ties=ties, participant=participants_of(data, known))
 
 
 def from_stored(sets: Any, rows: Choices | Ratings, ids: Array | None = None) -> Comparisons:

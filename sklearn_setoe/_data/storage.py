@@ -12,6 +12,8 @@ from .arrays import Array
 
 # Comparisons among rated pairs: all of them up to this number, and past it a sample.
 _MAX_EXHAUSTIVE = 250_000
+# Among this many people with one or two ratings each, comparing within a person wastes most of them.
+_CROWD = 10
 
 
 def spans(starts: Array, sizes: Array) -> tuple[Array, Array]:
@@ -79,30 +81,38 @@ class Choices:
         own = 1.0 if self.weights is None else self.weights
         return replace(self, weights=self.per_triplet(row_weights) * own)
 
-    def answers(self, *, ties: bool) -> Answers:
-        """Orient the triplets. A tie counts both ways at half weight, or not at all."""
+    def answers(self, *, ties: bool, participant: Array | None = None) -> Answers:
+        """Orient the triplets. A tie counts both ways at half weight, or not at all.
+
+        ``participant`` has a number for each question.
+        """
         swapped = self.labels < 0
+        who = None if participant is None else self.per_triplet(participant)
         if self.labels.all():
             mask = swapped if swapped.any() else None
-            return Answers(self.triplets, self.weights, self.row, self.unit, mask).counted()
+            return Answers(self.triplets, self.weights, self.row, self.unit, mask, who).counted()
         rows, tied = flipped(self.triplets, swapped), self.labels == 0
         # Which way a tie was written must not matter.
         rows = flipped(rows, tied & (rows[:, 1] > rows[:, -1]))
         share = np.where(tied, 0.5 if ties else 0.0, 1.0)
         weights = share if self.weights is None else share * self.weights
         source = np.repeat(np.arange(len(rows)), 1 + tied)
-        both = Answers(rows, weights, self.row).take(source)
+        both = Answers(rows, weights, self.row, participant=who).take(source)
         second = np.diff(source, prepend=-1) == 0
         return replace(both, rows=flipped(both.rows, second)).counted()
 
 
 @dataclass(frozen=True)
 class Ratings:
-    """Pairs of sets, each with a distance. They are compared only when needed."""
+    """Pairs of sets, each with a distance. They are compared only when needed.
+
+    Only ratings with the same number in ``scale`` are compared. None stands for one scale.
+    """
 
     pairs: Array
     distances: Array
     weights: Array | None
+    scale: Array | None = None
 
     @property
     def n_rows(self) -> int:
@@ -119,13 +129,10 @@ class Ratings:
     @cached_property
     def choices(self) -> Choices:
         """Rows (closer pair, farther pair), which weigh the product of the two weights."""
-        n = self.n_rows
-        wanted = max(_MAX_EXHAUSTIVE, COMPARISONS_PER_RATING * n)
-        if n * (n - 1) // 2 <= wanted:
-            first, second = np.triu_indices(n, 1)
-        else:
-            first = np.arange(wanted) % n
-            second = (first + np.random.default_rng(0).integers(1, n, wanted)) % n
+        scale = np.zeros(self.n_rows, np.int32) if self.scale is None else self.scale
+        first, second = _pairs_within(scale)
+        if len(first) == 0:  # a slice with one rating of each person
+            first, second = _pairs_within(0 * scale)
         gap = self.distances[second] - self.distances[first]
         near = np.where(gap > 0, first, second)[gap != 0]
         far = np.where(gap > 0, second, first)[gap != 0]
@@ -134,10 +141,37 @@ class Ratings:
         return Choices(rows, np.ones(len(rows), dtype=np.int8), weights, near)
 
     def take(self, rows: Array) -> Ratings:
-        return Ratings(self.pairs[rows], self.distances[rows], _pick(self.weights, rows))
+        weights, scale = _pick(self.weights, rows), _pick(self.scale, rows)
+        return Ratings(self.pairs[rows], self.distances[rows], weights, scale)
 
     def reweighted(self, row_weights: Array) -> Ratings:
         return replace(self, weights=row_weights * (1.0 if self.weights is None else self.weights))
 
-    def answers(self, *, ties: bool) -> Answers:
-        return replace(self.choices.answers(ties=ties), unit="pair")
+    def answers(self, *, ties: bool, participant: Array | None = None) -> Answers:
+        return replace(self.choices.answers(ties=ties, participant=participant), unit="pair")
+
+
+def rating_scales(rater: Array) -> Array:
+    """Give each rater's ratings a scale of their own, unless they are too few to compare.
+
+    Those, and the ratings of unknown raters, who are -1, share the scale 0.
+    """
+    counts = np.bincount(rater + 1)
+    is_crowd = np.count_nonzero(counts[1:] <= 2) >= _CROWD
+    return np.where(counts[rater + 1] > 1 + is_crowd, rater + 1, 0)
+
+
+def _pairs_within(group: Array) -> tuple[Array, Array]:
+    """Return all pairs of positions within each group, or a sample of those of large groups."""
+    n, order, sizes = len(group), np.argsort(group, kind="stable"), np.bincount(group)
+    size, start = np.repeat(sizes, sizes), np.repeat(np.cumsum(sizes) - sizes, sizes)
+    wanted = max(_MAX_EXHAUSTIVE, COMPARISONS_PER_RATING * n)
+    is_small = ((size - 1).sum() <= 2 * wanted) | ((size - 1) * n <= 2 * wanted)
+    each = np.arange(n)
+    first, second = spans(each + 1, (start + size - 1 - each) * is_small)
+    if len(large := np.flatnonzero(~is_small)):
+        drawn = large[np.arange(wanted * len(large) // n) % len(large)]
+        size, start = size[drawn], start[drawn]
+        other = start + (drawn - start + np.random.default_rng(0).integers(1, size)) % size
+        first, second = np.concatenate([first, drawn]), np.concatenate([second, other])
+    return order[first], order[second]

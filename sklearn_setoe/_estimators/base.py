@@ -21,17 +21,19 @@ from .._data.items import Items
 from .._data.limits import AMOUNTS, MAX_PARAMETERS, SUMMED_AMOUNTS, WEIGHTS, check_scale, check_size
 from .._data.sets import read_sets
 from .._data.targets import Targets
+from .._fit.participants import fit_participants
 from .._fit.progress import showing
 from .._fit.stages import fit_model
 from .fitted import Fitted
 from .methods import SetModel
-from .validation import read_init, read_settings
+from .validation import read_init, read_participants, read_settings
 
 
 class BaseSetEmbedding(SetModel):
     """Base of the two estimators. A subclass declares parameters and nothing else."""
 
     init: Any
+    individual: bool
     target_type: str
     warm_start: bool
     random_state: Any
@@ -90,6 +92,10 @@ class BaseSetEmbedding(SetModel):
             read=last.read if last else read_sets,
             target_type=self.target_type,
         )
+        earlier, people, names = last.participants if last else None, None, None
+        if self.individual:
+            names = read_participants(said, earlier.names if earlier else [])
+            check_size(len(names) * structure.dim, MAX_PARAMETERS, "axis weights", "Lower dim.")
         items = (last.items if last else Items()).extended(sets)
         if last and (last.scaler is None) != (prior is None):
             raise ValueError(
@@ -110,7 +116,7 @@ class BaseSetEmbedding(SetModel):
             features = scaler(given, items)
 
         rng = local_generator(self.random_state)
-        answers = said if isinstance(said, Targets) else answers_of(said, ties=True)
+        answers = said if isinstance(said, Targets) else answers_of(said, ties=True, known=names)
         if membership.nnz:
             bounds = SUMMED_AMOUNTS if structure.pooling == "sum" else AMOUNTS
             check_scale(membership.data.max(), bounds, "amounts", "Divide all amounts by it.")
@@ -131,6 +137,19 @@ class BaseSetEmbedding(SetModel):
                 if last
                 else read_init(self.init if init is None else init, items, structure),
             )
+            if names is not None and isinstance(answers, Answers):
+                # What held-out answers chose is kept for as long as the group's choices are.
+                kept = last and last.model.history.n_searched == solution.model.history.n_searched
+                solution, people = fit_participants(
+                    solution,
+                    membership,
+                    answers,
+                    features,
+                    names,
+                    settings,
+                    progress,
+                    previous=earlier if kept else None,
+                )
         if isinstance(answers, Answers) and len(parts := part_sizes(membership, answers.rows)) > 1:
             warnings.warn(
                 f"The answers fall into {len(parts)} parts that none of them connects, of "
@@ -161,6 +180,7 @@ class BaseSetEmbedding(SetModel):
                 width,
                 columns,
                 said.kind if isinstance(said, Targets) else None,
+                people,
             )
         )
 

@@ -70,6 +70,9 @@ class SetOrdinalEmbedding(BaseSetEmbedding):
         clearly better on held-out questions.
     learn_weights : bool, default=False
         Whether to learn how much each item counts in the mean or sum of its sets.
+    individual : bool, default=False
+        Whether to fit axis weights and a guess rate for each ``metadata["participant"]``, as far
+        as held-out answers support them. See :doc:`/participants`.
     encoder : {"auto", "table", "linear", "mlp"}, default="auto"
         "table" is a free vector for each item, and ignores ``item_features``. "linear" and
         "mlp" predict it from those, and answers can move it from there. "auto" is "linear"
@@ -127,6 +130,12 @@ class SetOrdinalEmbedding(BaseSetEmbedding):
         The item of each row: names in natural order, or ``0 .. n_items - 1``.
     item_weights_ : ndarray of shape (n_items,)
         The weight of each item, around 1. Defined only with ``learn_weights``.
+    participants_ : ndarray of shape (n_participants,)
+        Their names, in natural order. Like the next two, defined only with ``individual``.
+    participant_weights_ : ndarray of shape (n_participants, dim)
+        Each person's map is ``embedding_`` times their row, which has a mean square of 1.
+    participant_lapse_ : ndarray of shape (n_participants,)
+        The share of each person's answers that are guesses, from 0 to 1.
     alpha_ : float
         The penalty used.
     spread_weight_ : float
@@ -174,6 +183,7 @@ class SetOrdinalEmbedding(BaseSetEmbedding):
         spread_weight: float | str = "auto",
         pooling: str = "auto",
         learn_weights: bool = False,
+        individual: bool = False,
         encoder: str = "auto",
         hidden_size: int = 64,
         solver: str = "lbfgs",
@@ -201,6 +211,7 @@ class SetOrdinalEmbedding(BaseSetEmbedding):
         self.spread_weight = spread_weight
         self.pooling = pooling
         self.learn_weights = learn_weights
+        self.individual = individual
         self.encoder = encoder
         self.hidden_size = hidden_size
         self.solver = solver
@@ -232,7 +243,7 @@ class CentroidBaseline(BaseSetEmbedding):
         As in :class:`SetOrdinalEmbedding`.
     pooling : {"mean", "sum", "min", "max", "auto"}, default="mean"
         How members' vectors give the set's vector.
-    learn_weights, encoder, hidden_size, solver, learning_rate, batch_size
+    learn_weights, individual, encoder, hidden_size, solver, learning_rate, batch_size
         As in :class:`SetOrdinalEmbedding`.
     init, n_init, n_jobs, warm_start, random_state, verbose
         As in :class:`SetOrdinalEmbedding`.
@@ -262,6 +273,7 @@ class CentroidBaseline(BaseSetEmbedding):
         alpha: float | str = "auto",
         pooling: str = "mean",
         learn_weights: bool = False,
+        individual: bool = False,
         encoder: str = "auto",
         hidden_size: int = 64,
         solver: str = "lbfgs",
@@ -285,6 +297,7 @@ class CentroidBaseline(BaseSetEmbedding):
         self.alpha = alpha
         self.pooling = pooling
         self.learn_weights = learn_weights
+        self.individual = individual
         self.encoder = encoder
         self.hidden_size = hidden_size
         self.solver = solver

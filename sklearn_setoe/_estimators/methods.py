@@ -18,7 +18,7 @@ from .._backend.inference import set_vectors
 from .._data.answers import Answers
 from .._data.arrays import Array
 from .._data.columns import read_sample_weight
-from .._data.comparisons import Comparisons, answers_of, for_one_call, sets_of
+from .._data.comparisons import Comparisons, answers_of, for_one_call, participants_of, sets_of, stored_rows
 from .._data.forms import read_call
 from .._data.limits import MAX_DISTANCES, check_size
 from .._data.membership import Sets, singletons
@@ -42,7 +42,7 @@ class SetModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator)
 
     _fitted: Fitted
 
-    def transform(self, X: Any, *, item_features: Any = None) -> Array:
+    def transform(self, X: Any, *, item_features: Any = None, participant: Any = None) -> Array:
         """Place sets, new ones too.
 
         Items with no training answer and no features are left out, with one
@@ -55,6 +55,8 @@ class SetModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator)
         item_features : array-like, sparse matrix, DataFrame or dict, default=None
             Features of items that no answer touched, with the columns that ``fit`` had.
             They place those items for this call.
+        participant : str or int, default=None
+            One of ``participants_``, whose own map to use. By default the group's.
 
         Returns
         -------
@@ -63,16 +65,17 @@ class SetModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator)
         """
         est = self._given(item_features)
         (membership,) = est._fitted.match(est._read(X))
-        return _described(est._fitted.model, membership, spread=est._outputs_spread())
+        found = _described(est._fitted.model, membership, spread=est._outputs_spread())
+        return est._fitted.as_seen_by(participant, found)
 
-    def transform_distribution(self, X: Any, *, item_features: Any = None) -> tuple[Array, Array]:
+    def transform_distribution(self, X: Any, *, item_features: Any = None, participant: Any = None) -> tuple[Array, Array]:
         """Describe each set as a diagonal Gaussian.
 
         Parameters
         ----------
         X : collection of sets, Comparisons or None
             The sets.
-        item_features : optional
+        item_features, participant : optional
             As in :meth:`transform`.
 
         Returns
@@ -85,10 +88,11 @@ class SetModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator)
         """
         est = self._given(item_features)
         (membership,) = est._fitted.match(est._read(X))
-        mu, sigma = np.hsplit(_described(est._fitted.model, membership, spread=True), 2)
+        found = _described(est._fitted.model, membership, spread=True)
+        mu, sigma = np.hsplit(est._fitted.as_seen_by(participant, found), 2)
         return mu, np.square(sigma)
 
-    def pairwise_distances(self, X: Any, other: Any = None, *, item_features: Any = None) -> Array:
+    def pairwise_distances(self, X: Any, other: Any = None, *, item_features: Any = None, participant: Any = None) -> Array:
         """Compute the model's 2-Wasserstein distances between sets.
 
         Parameters
@@ -97,7 +101,7 @@ class SetModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator)
             The sets of the rows.
         other : collection of sets or Comparisons, default=None
             The sets of the columns. By default ``X``.
-        item_features : optional
+        item_features, participant : optional
             As in :meth:`transform`.
 
         Returns
@@ -114,6 +118,7 @@ class SetModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator)
             "Pass X in parts, or search for neighbours in transform(X) with output='gaussian'.",
         )
         tables = [set_vectors(est._fitted.model, m) for m in est._fitted.match(*read)]
+        tables = [est._fitted.as_seen_by(participant, table) for table in tables]
         return np.asarray(cdist(tables[0], tables[-1]))
 
     def predict_triplets(self, X: Any, triplets: Any = None, *, item_features: Any = None) -> Array:
@@ -171,7 +176,8 @@ class SetModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator)
         """Compute the share of answers that the model gets wrong.
 
         A predicted tie is an error. Answers that are ties are left out. From
-        targets, the same triplets are drawn in every call.
+        targets, the same triplets are drawn in every call. With ``individual``, the answers of
+        a known participant are predicted by that person's own model.
 
         Parameters
         ----------
@@ -199,13 +205,14 @@ class SetModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator)
             fitted_type=est._fitted.target_type,
         )
         if isinstance(said, Comparisons):
-            answers = answers_of(said, ties=False, sample_weight=sample_weight)
+            known = est._fitted.participant_names
+            answers = answers_of(said, ties=False, sample_weight=sample_weight, known=known)
         else:
             answers = said.draw(np.random.default_rng(0))
             if sample_weight is not None:
                 each = read_sample_weight(sample_weight, len(sets), "set")
                 answers = Answers(answers.rows, each[answers.rows].prod(axis=1)).counted()
-        return answers.error(est._fitted.gaps(sets, answers.rows))
+        return answers.error(est._fitted.gaps(sets, answers.rows, answers.participant))
 
     def score(
         self,
@@ -327,13 +334,14 @@ class SetModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator)
             )
         return sets
 
-    def _asked(self, X: Any, triplets: Any) -> tuple[Sets, Array]:
+    def _asked(self, X: Any, triplets: Any) -> tuple[Sets, Array, Array | None]:
         check_is_fitted(self)
         if triplets is not None:
             X = for_one_call(None if X is None else self._read(X), triplets)
         elif not isinstance(X, Comparisons):
             raise ValueError("triplets is None. Pass (sets, triplets) or a Comparisons.")
-        return sets_of(X), X.triplets
+        who = participants_of(X, self._fitted.participant_names)
+        return sets_of(X), X.triplets, who if who is None else stored_rows(X).choices.per_triplet(who)
 
 
 def fitted_model(estimator: Any) -> SetModel:

@@ -24,6 +24,7 @@ from .._model.calibration import Calibration
 from .._model.history import History
 from .._model.model import Model
 from .._model.parameters import Parameters
+from .._model.participants import Participants
 from .._model.structure import Structure
 from .._version import __version__
 from .fitted import Fitted
@@ -85,6 +86,13 @@ def write_model(
     arrays |= {"question_keys": history.question_keys, "set_keys": history.set_keys}
     if scaler:
         arrays |= {"feature_offset": scaler.offset, "feature_factor": scaler.factor}
+    if people := fitted.participants:
+        header["participants"] = {
+            "names": [n if isinstance(n, int | float | np.number) else str(n) for n in people.names],
+            "penalty": people.penalty,
+            "calibration": asdict(people.calibration),
+        }
+        arrays |= {"participant_weights": people.weights, "participant_lapse": people.lapse}
     header["arrays"] = list(arrays)
 
     target = Path(path).expanduser().resolve()
@@ -181,4 +189,14 @@ def _rebuilt(header: dict[str, Any], arrays: dict[str, Array]) -> Fitted:
         header["width"],
         None if columns is None else np.array(columns, dtype=object),
         header["target_type"],
+        _participants(header, arrays),
     )
+
+
+def _participants(header: dict[str, Any], arrays: dict[str, Array]) -> Participants | None:
+    if (found := header.get("participants")) is None:
+        return None
+    names, weights, lapse = found["names"], arrays["participant_weights"], arrays["participant_lapse"]
+    if weights.shape != (len(names), header["structure"]["dim"]) or lapse.shape != (len(names),):
+        raise ValueError("its arrays do not agree on the number of participants")
+    return Participants(names, weights, lapse, found["penalty"], Calibration(**found["calibration"]))

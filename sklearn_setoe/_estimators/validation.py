@@ -18,8 +18,10 @@ from .._backend.runtime import resolve_device
 from .._backend.stochastic import UPDATES
 from .._data.arguments import Rule, integer_in, non_negative
 from .._data.arrays import Array
+from .._data.comparisons import Comparisons
 from .._data.items import Items
 from .._data.limits import MAX_DIM, MAX_HIDDEN_SIZE
+from .._data.participants import number_participants, places_among
 from .._model.settings import Settings, Solver
 from .._model.structure import Structure
 
@@ -51,6 +53,7 @@ RULES = {
     "n_jobs": Rule((None,), lambda v: isinstance(v, Integral) and v != 0, "a nonzero integer"),
     "warm_start": _FLAG,
     "learn_weights": _FLAG,
+    "individual": _FLAG,
     "verbose": Rule((), lambda v: isinstance(v, Integral), "an integer"),
 }
 
@@ -133,6 +136,19 @@ def _check_combinations(params: dict[str, Any], has_features: bool) -> None:
             f"lapse={params['lapse']} is a probability, and loss='hinge' has none. "
             "Leave lapse='auto'."
         )
+
+
+def read_participants(said: Any, earlier: list[Any]) -> list[Any]:
+    """Return who answered: those of an ``earlier`` fit in their order, and then the new ones."""
+    column = said.metadata.get("participant") if isinstance(said, Comparisons) else None
+    if column is None or not (names := number_participants(column)[0]):
+        raise ValueError(
+            "individual=True needs to know who gave each answer. Pass a Comparisons with "
+            'metadata={"participant": ...}, or read one with read_comparisons(path, '
+            "participant=...)."
+        )
+    places = places_among(names, earlier)
+    return [names[i] for i in np.lexsort((places, places < 0))]
 
 
 def read_init(init: Any, items: Items, structure: Structure) -> Array | None:

@@ -2,6 +2,7 @@
 
 from ._alien_eggs import fetch_alien_eggs
 from ._digits import make_digit_sums
+from ._faces import fetch_faces
 from ._food100 import fetch_food100
 from ._home import get_data_home
 from ._material import fetch_material
@@ -14,6 +15,7 @@ from ._simulate import make_set_triplets
 __all__ = [
     "chen_score",
     "fetch_alien_eggs",
+    "fetch_faces",
     "fetch_food100",
     "fetch_material",
     "fetch_odour",

@@ -12,10 +12,9 @@ from sklearn.base import BaseEstimator
 
 from .._backend.distances import distances_between
 from .._backend.inference import table_gaps
-from .._data.answers import Answers
 from .._data.arguments import integer_in, non_negative
 from .._data.arrays import Array, renumber
-from .._data.comparisons import Comparisons, answers_of, for_one_call, sets_of
+from .._data.comparisons import Comparisons, answers_of, for_one_call, participants_of, sets_of
 from .._data.membership import singletons
 from .._data.responses import whole_responses
 from .._estimators.methods import fitted_record
@@ -60,13 +59,18 @@ def triplet_error(
         triplets = for_one_call(sets, triplets, labels)
     elif labels is not None:
         raise ValueError("triplets is a Comparisons, which carries its own. Drop labels.")
-    answers: Answers = answers_of(triplets, ties=False, sample_weight=sample_weight)
-    return answers.error(_gaps(embedding, triplets, answers.rows))
+    answers = answers_of(triplets, ties=False, sample_weight=sample_weight, known=_known(embedding))
+    return answers.error(_gaps(embedding, triplets, answers.rows, answers.participant))
 
 
-def _gaps(embedding: Any, data: Comparisons, rows: Array) -> Array:
+def _known(embedding: Any) -> list[Any] | None:
+    is_model = isinstance(embedding, BaseEstimator)
+    return fitted_record(embedding).participant_names if is_model else None
+
+
+def _gaps(embedding: Any, data: Comparisons, rows: Array, who: Array | None) -> Array:
     if isinstance(embedding, BaseEstimator):
-        return fitted_record(embedding).gaps(sets_of(data), rows)
+        return fitted_record(embedding).gaps(sets_of(data), rows, who)
     asked, rows = renumber(rows, len(sets_of(data)))
     return table_gaps(points_of_sets(embedding, data, asked), rows)
 
@@ -102,10 +106,12 @@ def choice_accuracy(estimator: Any, comparisons: Comparisons, y: None = None) ->
     >>> choice_accuracy([[0], [1], [5]], data)
     0.5
     """
-    answers, weights, *_ = whole_responses(comparisons)
-    gaps = _gaps(estimator, comparisons, answers.rows)
+    responses = whole_responses(comparisons)
+    answers, who = responses.answers, participants_of(comparisons, _known(estimator))
+    who = None if who is None else who[responses.row][answers.question]
+    gaps = _gaps(estimator, comparisons, answers.rows, who)
     n_wrong = np.bincount(np.asarray(answers.question), gaps <= 0)
-    return float(np.average(n_wrong == 0, weights=weights))
+    return float(np.average(n_wrong == 0, weights=responses.weights))
 
 
 def procrustes_distance(truth: Any, embedding: Any) -> float:
