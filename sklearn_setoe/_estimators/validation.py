@@ -138,12 +138,12 @@ def _check_combinations(params: dict[str, Any], has_features: bool) -> None:
         )
 
 
-def read_participants(said: Any, earlier: list[Any]) -> list[Any]:
+def read_participants(said: Any, earlier: list[Any], user: str = "individual=True") -> list[Any]:
     """Return who answered: those of an ``earlier`` fit in their order, and then the new ones."""
     column = said.metadata.get("participant") if isinstance(said, Comparisons) else None
     if column is None or not (names := number_participants(column)[0]):
         raise ValueError(
-            "individual=True needs to know who gave each answer. Pass a Comparisons with "
+            f"{user} needs to know who gave each answer. Pass a Comparisons with "
             'metadata={"participant": ...}, or read one with read_comparisons(path, '
             "participant=...)."
         )

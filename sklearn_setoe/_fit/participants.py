@@ -48,6 +48,8 @@ def fit_participants(
     """
     model, weights = group.model, np.ones((len(names), group.model.structure.dim))
     solver = replace(settings.solver, name="lbfgs", on_step=progress.step)
+    if len(answers) <= tuning.ANSWERS_TO_CHOOSE_WEIGHTS:
+        solver = replace(solver, tol=solver.tol * tuning.AXIS_TOL_FACTOR)
     stage = _Stage(membership, features, len(names), solver, settings.device, progress)
     if previous is not None and previous.penalty is not None:
         earlier = places_among(names, previous.names)
@@ -55,7 +57,7 @@ def fit_participants(
         start = with_axis_weights(model, weights, previous.penalty)
         choice = _Choice(start, previous.penalty, model.calibration, previous.calibration)
     else:
-        choice = stage.search(model, answers)
+        choice = stage.search(model, answers, free_alpha="alpha" in settings.auto)
 
     if choice.penalty is not None:
         progress.stage("fitting all participants")
@@ -101,7 +103,7 @@ class _Stage:
     device: str
     progress: Progress
 
-    def search(self, group: Model, answers: Answers) -> _Choice:
+    def search(self, group: Model, answers: Answers, *, free_alpha: bool) -> _Choice:
         """Choose the weights' penalty. They must clearly beat the same fit without them."""
         sample = self._sample(answers, group)
         folds = []
@@ -130,11 +132,18 @@ class _Stage:
             personal = _rescaled(group.calibration, pooled.calibration)
             return _Choice(group, None, group.calibration, personal)
 
+        alpha = group.structure.alpha
+        if free_alpha:
+            factor = tuning.ALPHA_WITH_AXIS_WEIGHTS
+            looser = [model.changed(alpha=model.structure.alpha * factor) for model in best.models]
+            if (trial := self._trial(folds, looser, best.penalty)).beats(best):
+                best, alpha = trial, alpha * factor
+
         pairs = list(zip(best.models, folds, strict=True))
         gaps = np.concatenate([self._agreement(model, None, fold.test) for model, fold in pairs])
         of_group = fit_temperature_and_floor(gaps, _shares(folds))
         return _Choice(
-            best.models[0].changed(alpha=group.structure.alpha),
+            best.models[0].changed(alpha=alpha),
             best.penalty,
             _rescaled(group.calibration, of_group),
             _rescaled(group.calibration, best.calibration),

@@ -94,14 +94,17 @@ CLASSES_TOL_FACTOR = 20
 
 # Participants ---------------------------------------------------------------------------------
 # The first penalty on axis weights lets them stray from 1 by about 0.2. These are factors on it.
-AXIS_PENALTY, WEAKER_AXIS_PENALTIES, STRONGER_AXIS_PENALTIES = 10.0, (0.3, 0.1, 0.03), (4.0, 16.0)
+AXIS_PENALTY, WEAKER_AXIS_PENALTIES, STRONGER_AXIS_PENALTIES = 10.0, (0.5, 0.2, 0.05), (3.0, 10.0)
 NO_AXIS_WEIGHTS = 1e7  # a penalty that keeps them at 1
 AXIS_WEIGHTS_ERRORS = 2.5  # standard errors by which weights must lower the held-out loss
-AXIS_TRIAL_ITER = 60  # the map has to turn, which takes longer than the group's trials
+# The map has to turn, which is slow. This is the length of a trial, and a factor on tol.
+AXIS_TRIAL_ITER, AXIS_TOL_FACTOR = 60, 0.1
+# Axes that only some people use look like noise to the group's search. This multiplies its alpha.
+ALPHA_WITH_AXIS_WEIGHTS = 0.4
 # A large study chooses the penalty on some of its people: at least this many, with this many
 # answers in all, and for each coordinate of the map.
 PEOPLE_TO_CHOOSE_WEIGHTS, ANSWERS_TO_CHOOSE_WEIGHTS, ANSWERS_FOR_A_COORDINATE = 200, 150_000, 15
-AXIS_CURVATURE, TURN_CURVATURE = 0.3, 0.02  # like CURVATURE, times dim
+AXIS_CURVATURE, TURN_CURVATURE = 0.3, 0.04  # like CURVATURE, times dim
 MOST_TRAINING_LAPSE = 0.7  # one who seems to guess may only weigh the axes differently
 ANSWERS_IN_A_RATING = 1.5  # independent answers that it is worth, in judging its rater
 

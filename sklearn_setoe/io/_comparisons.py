@@ -13,6 +13,7 @@ from .._data.comparisons import Comparisons
 from ._answers import read_responses
 from ._assembly import assemble
 from ._cells import text_of, warn_of_twins
+from ._checks import marked_checks
 from ._columns import FEWEST_SHOWN, FIXED_SIZE, RATINGS, ROLE_WORDS, Roles
 from ._headers import refuse_stray_header, repeated_headers
 from ._lists import Names
@@ -129,6 +130,8 @@ def read_comparisons(
         reason: table.cells[rows].set_axis(table.titles, axis=1).rename_axis(table.unit)
         for reason, rows in responses.left_out.items()
     }
+    if (checks := left_out.get("attention checks")) is not None:
+        left_out["attention checks"] = marked_checks(checks, table, roles, responses)
     report = ", ".join(f"{len(rows)} {reason}" for reason, rows in left_out.items())
     if left_out:
         kept = np.flatnonzero(~np.any(list(responses.left_out.values()), axis=0))
