@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 import torch
 
+from sklearn_setoe import Comparisons
 from sklearn_setoe._backend.parts.encoders import CodeNetwork, ItemTable
 from sklearn_setoe._backend.parts.item_weights import ItemWeights
 from sklearn_setoe._backend.parts.priors import LinearPrior, NetworkPrior
@@ -69,3 +70,37 @@ def overconfidence(est, data):
     """Return the mean confidence in the predicted answers, less their accuracy."""
     p = est.predict_triplets_proba(data)
     return np.mean(np.maximum(p, 1 - p) - ((p > 0.5) == (data.labels > 0)))
+
+
+KINDS_OF_PEOPLE = np.tile(["guessing", "different", "typical", "typical", "typical"], 4)
+
+
+def people_study(kind="triplet", each=300, *, mixed=True, set_size=1, seed=0):
+    """Answers of 20 people about 30 sets. If ``mixed``, they are ``KINDS_OF_PEOPLE``."""
+    rng = np.random.default_rng(seed)
+    points, sets = rng.normal(size=(30, 2)), np.arange(30)[:, None]
+    if set_size > 1:
+        sets = np.array([rng.choice(30, set_size, replace=False) for _ in range(30)])
+        points = points[sets].mean(axis=1) * np.sqrt(set_size)
+    weights = np.ones((20, 2))
+    if mixed:
+        weights[0::5], weights[1::10], weights[6::10] = 0, [1.4, 0.2], [0.2, 1.4]
+    who = np.repeat(np.arange(20), each)
+    rows = rng.random((len(who), 30)).argsort(axis=1)[:, :4]
+    given = {"sets": sets.tolist(), "metadata": {"participant": [f"p{i}" for i in who]}}
+
+    def seen(*pairs):
+        apart = [(points[rows[:, i]] - points[rows[:, j]]) * weights[who] for i, j in pairs]
+        return (np.linalg.norm(apart, axis=2) + rng.normal(0, 0.3, (len(pairs), len(who)))).T
+
+    if kind == "rating":  # each on a scale of their own
+        ratings = seen((0, 1))[:, 0] * (1 + who % 3) + 5 * who
+        return Comparisons.from_distances(pairs=rows[:, :2], distances=ratings, **given)
+    if kind == "odd":
+        choice = seen((1, 2), (0, 2), (0, 1)).argmin(axis=1)
+        return Comparisons.from_odd_one_out(rows=rows[:, :3], choice=choice, **given)
+    if kind == "ranking":
+        order = np.take_along_axis(rows[:, 1:], seen((0, 1), (0, 2), (0, 3)).argsort(axis=1), 1)
+        return Comparisons.from_rankings(anchors=rows[:, 0], rankings=order, **given)
+    near, far = seen((0, 1), (0, 2)).T
+    return Comparisons(triplets=rows[:, :3], labels=near < far, **given)

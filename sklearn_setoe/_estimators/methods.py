@@ -18,7 +18,14 @@ from .._backend.inference import set_vectors
 from .._data.answers import Answers
 from .._data.arrays import Array
 from .._data.columns import read_sample_weight
-from .._data.comparisons import Comparisons, answers_of, for_one_call, participants_of, sets_of, stored_rows
+from .._data.comparisons import (
+    Comparisons,
+    answers_of,
+    for_one_call,
+    participants_of,
+    sets_of,
+    stored_rows,
+)
 from .._data.forms import read_call
 from .._data.limits import MAX_DISTANCES, check_size
 from .._data.membership import Sets, singletons
@@ -68,7 +75,9 @@ class SetModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator)
         found = _described(est._fitted.model, membership, spread=est._outputs_spread())
         return est._fitted.as_seen_by(participant, found)
 
-    def transform_distribution(self, X: Any, *, item_features: Any = None, participant: Any = None) -> tuple[Array, Array]:
+    def transform_distribution(
+        self, X: Any, *, item_features: Any = None, participant: Any = None
+    ) -> tuple[Array, Array]:
         """Describe each set as a diagonal Gaussian.
 
         Parameters
@@ -92,7 +101,9 @@ class SetModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator)
         mu, sigma = np.hsplit(est._fitted.as_seen_by(participant, found), 2)
         return mu, np.square(sigma)
 
-    def pairwise_distances(self, X: Any, other: Any = None, *, item_features: Any = None, participant: Any = None) -> Array:
+    def pairwise_distances(
+        self, X: Any, other: Any = None, *, item_features: Any = None, participant: Any = None
+    ) -> Array:
         """Compute the model's 2-Wasserstein distances between sets.
 
         Parameters
@@ -341,7 +352,11 @@ class SetModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator)
         elif not isinstance(X, Comparisons):
             raise ValueError("triplets is None. Pass (sets, triplets) or a Comparisons.")
         who = participants_of(X, self._fitted.participant_names)
-        return sets_of(X), X.triplets, who if who is None else stored_rows(X).choices.per_triplet(who)
+        return (
+            sets_of(X),
+            X.triplets,
+            who if who is None else stored_rows(X).choices.per_triplet(who),
+        )
 
 
 def fitted_model(estimator: Any) -> SetModel:

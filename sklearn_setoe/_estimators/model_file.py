@@ -88,7 +88,9 @@ def write_model(
         arrays |= {"feature_offset": scaler.offset, "feature_factor": scaler.factor}
     if people := fitted.participants:
         header["participants"] = {
-            "names": [n if isinstance(n, int | float | np.number) else str(n) for n in people.names],
+            "names": [
+                n if isinstance(n, int | float | np.number) else str(n) for n in people.names
+            ],
             "penalty": people.penalty,
             "calibration": asdict(people.calibration),
         }
@@ -196,7 +198,13 @@ def _rebuilt(header: dict[str, Any], arrays: dict[str, Array]) -> Fitted:
 def _participants(header: dict[str, Any], arrays: dict[str, Array]) -> Participants | None:
     if (found := header.get("participants")) is None:
         return None
-    names, weights, lapse = found["names"], arrays["participant_weights"], arrays["participant_lapse"]
+    names, weights, lapse = (
+        found["names"],
+        arrays["participant_weights"],
+        arrays["participant_lapse"],
+    )
     if weights.shape != (len(names), header["structure"]["dim"]) or lapse.shape != (len(names),):
         raise ValueError("its arrays do not agree on the number of participants")
-    return Participants(names, weights, lapse, found["penalty"], Calibration(**found["calibration"]))
+    return Participants(
+        names, weights, lapse, found["penalty"], Calibration(**found["calibration"])
+    )

@@ -31,7 +31,9 @@ def evidence_weights(answers: Answers) -> Array:
     if answers.question is None:
         return np.asarray(weights)
     who, first = answers.participant + 1, np.unique(answers.question, return_index=True)[1]
-    rows_each = np.bincount(who)[who] / np.maximum(np.bincount(who[first], None, who.max() + 1), 1)[who]
+    rows_each = (
+        np.bincount(who)[who] / np.maximum(np.bincount(who[first], None, who.max() + 1), 1)[who]
+    )
     if answers.unit == "pair":
         return np.asarray(weights * np.minimum(1, tuning.ANSWERS_IN_A_RATING / rows_each))
     return np.asarray(weights / np.sqrt(rows_each))

@@ -46,7 +46,11 @@ class _HeldOut(NamedTuple):
 
 
 def participant_report(
-    estimator: Any, comparisons: Comparisons, *, item_features: Any = None, n_jobs: int | None = None
+    estimator: Any,
+    comparisons: Comparisons,
+    *,
+    item_features: Any = None,
+    n_jobs: int | None = None,
 ) -> Any:
     """Tell for each participant whether they are typical, different, or guessing.
 
