@@ -12,7 +12,7 @@ from .arrays import Array
 
 # Comparisons among rated pairs: all of them up to this number, and past it a sample.
 _MAX_EXHAUSTIVE = 250_000
-# Among this many people with one or two ratings each, comparing within a person wastes most of them.
+# Among this many people with one or two ratings each, comparing within a person wastes too much.
 _CROWD = 10
 
 

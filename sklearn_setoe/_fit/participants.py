@@ -129,8 +129,14 @@ class _Stage:
                         break
                     best = trial
         if not best.beats(pooled, tuning.AXIS_WEIGHTS_ERRORS):
-            personal = _rescaled(group.calibration, pooled.calibration)
-            return _Choice(group, None, group.calibration, personal)
+            # The trial's map may have another scale than the one that is kept.
+            kept, tried = (
+                float(np.abs(self._agreement(model, None, folds[0].test)).mean()) or 1.0
+                for model in (group, pooled.models[0])
+            )
+            temperature = pooled.calibration.temperature * kept / tried
+            personal = replace(pooled.calibration, temperature=temperature)
+            return _Choice(group, None, group.calibration, _rescaled(group.calibration, personal))
 
         alpha = group.structure.alpha
         if free_alpha:
