@@ -112,7 +112,8 @@ def participant_report(
         "group_agreement": agreement(held.group),
         "own_agreement": agreement(held.own),
     }
-    columns["verdict"] = _verdicts(held, np.nan_to_num(columns["own_agreement"], nan=0.5))
+    own = np.nan_to_num(columns["own_agreement"], nan=0.5)
+    columns["verdict"] = _verdicts(held, own, columns["group_agreement"])
     return pd.DataFrame(columns, index=pd.Index(names, name="participant", tupleize_cols=False))
 
 
@@ -148,7 +149,7 @@ def _held_out(
     return _HeldOut(*(column[who >= 0] for column in columns))
 
 
-def _verdicts(held: _HeldOut, agreement: Array) -> Array:
+def _verdicts(held: _HeldOut, agreement: Array, of_group: Array) -> Array:
     n = len(agreement)
     counts = np.bincount(held.who, held.evidence, n)
 
@@ -160,15 +161,15 @@ def _verdicts(held: _HeldOut, agreement: Array) -> Array:
     errors_above_chance = (2 * agreement - 1) * np.sqrt(counts)
     has_signal = errors_above_chance > 3
     gain = log_likelihood(held.own) - log_likelihood(held.median)
-    # Whoever reliably gives the opposite answers is not guessing either.
-    different = (has_signal & (gain > np.maximum(_EVIDENCE, _LEAST_GAIN * counts))) | (
-        errors_above_chance < -4
-    )
+    different = has_signal & (agreement > of_group)
+    different &= gain > np.maximum(_EVIDENCE, _LEAST_GAIN * counts)
+    different |= errors_above_chance < -4  # reliably the opposite answer is no guess either
     # In a crowd with few answers each, those who show a signal are the lucky ones.
     shows = has_signal if has_signal.mean() > 0.25 else counts > 0
     usual = np.clip(np.median(agreement[shows]) if shows.any() else 0.5, 0.6, 0.9)
     for_chance = -counts * (agreement * np.log(2 * usual) + (1 - agreement) * np.log(2 - 2 * usual))
-    return np.select([different, for_chance > _EVIDENCE], ["different", "guessing"], "typical")
+    guessing = (for_chance > _EVIDENCE) & (~has_signal | (agreement - 0.5 < (usual - 0.5) / 3))
+    return np.select([different, guessing], ["different", "guessing"], "typical")
 
 
 def _failed_checks(data: Comparisons, names: list[Any], who: Array) -> Array:
