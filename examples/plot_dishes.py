@@ -18,6 +18,7 @@ from sklearn.model_selection import train_test_split
 
 from sklearn_setoe import CentroidBaseline, SetOrdinalEmbedding
 from sklearn_setoe.datasets import fetch_food100, make_set_triplets
+from sklearn_setoe.plotting import EmbeddingDisplay
 
 try:
     data = fetch_food100()
@@ -39,50 +40,27 @@ print(f"Held-out error: {error:.3f} (guessing: 0.5)")
 print(f"With centroids alone: {baseline.triplet_error(test):.3f}")
 
 # %%
-# Draw the sets, and the items that occur in at least four of them.
+# Draw the sets, naming those whose names are short, and the items that occur in at least
+# four sets.
+fig, (left, right) = plt.subplots(1, 2, figsize=(9, 4.2), layout="constrained")
+fig.suptitle(source)
 
+short = [name if len(name) <= 24 else None for name in dish_names]
+EmbeddingDisplay(est.transform(data.sets), item_names=short).plot(
+    left, item_colors="#0072B2", legend=False
+)
+left.set_title("Each dot is a set, at the centroid of its items", size=10)
 
-def draw(ax, points, names, order, color):
-    """Scatter ``points``, and name in ``order`` those whose name has room."""
-    ax.scatter(*points.T, s=18, color=color, alpha=0.6, linewidths=0)
-    ax.set(xticks=[], yticks=[])
-    ax.margins(0.2, 0.06)
-    ax.figure.draw_without_rendering()
-    taken = []
-    for i in order:
-        name = str(names[i])
-        label = ax.annotate(
-            name if len(name) <= 30 else name[:29] + "…",
-            points[i],
-            xytext=(0, 4),
-            textcoords="offset points",
-            ha="center",
-            fontsize=8,
-            parse_math=False,
-        )
-        box = label.get_window_extent().padded(3)
-        if box.count_overlaps(taken):
-            label.remove()
-        else:
-            taken.append(box)
-            ax.scatter(*points[i], s=18, color=color, edgecolors="black", linewidths=0.5)
-
-
-fig, (left, right) = plt.subplots(1, 2, figsize=(11, 5), layout="constrained")
-fig.suptitle(f"{source}: held-out error {error:.3f}")
-left.set_title("Sets, at the centroid of their items")
-right.set_title("Items, learned from answers about sets")
-
-by_length = np.argsort([len(name) for name in dish_names], kind="stable")
-draw(left, est.transform(data.sets), dish_names, by_length, "tab:blue")
-
-counts = np.array([sum(item in members for members in data.sets) for item in est.items_])
-common = counts >= 4
-by_count = np.argsort(-counts[common], kind="stable")
-draw(right, est.embedding_[common], est.items_[common], by_count, "tab:orange")
+common = np.array([sum(item in members for members in data.sets) >= 4 for item in est.items_])
+EmbeddingDisplay(est.embedding_[common], item_names=est.items_[common]).plot(
+    right, item_colors="#D55E00", legend=False
+)
+right.set_title("Each dot is an item, learned from answers about sets", size=10)
+for ax in (left, right):
+    ax.set(xticks=[], yticks=[], xlabel="", ylabel="")
 
 if sys.argv[1:]:
-    fig.savefig(sys.argv[1])
+    fig.savefig(sys.argv[1], dpi=180)
     print(f"Wrote {sys.argv[1]}")
 else:
     plt.show()

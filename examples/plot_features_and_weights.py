@@ -33,10 +33,10 @@ found = metrics.align(est, truth).to_numpy()
 fig, ax = plt.subplots(figsize=(6, 5), layout="constrained")
 ax.plot(*np.stack([truth, found]).transpose(2, 0, 1), color="0.6", linewidth=0.8)
 ax.scatter(*truth.T, marker="x", s=14, color="0.4", label="true position")
-ax.scatter(*found[:60].T, s=18, label="compared")
-ax.scatter(*found[60:].T, s=18, label="never compared")
+ax.scatter(*found[:60].T, s=18, color="#0072B2", label="compared")
+ax.scatter(*found[60:].T, s=18, color="#E69F00", marker="s", label="never compared")
 ax.set_aspect("equal", adjustable="datalim")
-ax.legend()
+fig.legend(loc="outside lower center", ncols=3, frameon=False)
 
 # %%
 # Five of 50 items weigh ten times more than the others.

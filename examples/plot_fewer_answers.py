@@ -52,6 +52,6 @@ display = EmbeddingDisplay.from_estimator(
     early, item_covariances=item_covariances(early, everything[:1000]), max_labels=0
 )
 truth = metrics.align(sim.embedding, early)
-display.ax_.scatter(*truth.T.to_numpy(), marker="x", s=16, color="C3", label="true position")
-display.ax_.legend()
+display.ax_.scatter(*truth.T.to_numpy(), marker="x", s=16, color="#D55E00", label="true position")
+display.add_legend()
 plt.show()

@@ -18,6 +18,7 @@ from sklearn.utils import Bunch
 from sklearn_setoe import CentroidBaseline, Comparisons, SetOrdinalEmbedding, UnknownItemWarning
 from sklearn_setoe.datasets import fetch_odour, make_set_triplets
 from sklearn_setoe.metrics import wasserstein_distance
+from sklearn_setoe.plotting import EmbeddingDisplay
 
 try:
     source, odour = "Odour mixtures", fetch_odour()
@@ -53,4 +54,11 @@ for model, ax in zip([SetOrdinalEmbedding, CentroidBaseline], axes, strict=True)
     title = f"{model.__name__}: Pearson r {np.mean(correlations):.2f}"
     ax.set(title=title, xlabel="model's distance, relative to its fold's mean")
     print(title)
+
+# %%
+# Thirteen of the mixtures. Their molecules lie much farther apart than their centroids do,
+# so the map zooms in and shrinks the ellipses, as its legend says.
+est = SetOrdinalEmbedding(dim=16, random_state=0).fit(data)
+shown = {f"mixture {i}": odour.sets[i] for i in range(13)}
+EmbeddingDisplay.from_estimator(est, shown, item_names=[None] * len(est.items_))
 plt.show()

@@ -42,7 +42,7 @@ for (name, p, est), column in zip(columns, axes.T[1:], strict=True):
         truth, found, distance = procrustes(data.means, est.fit_transform(data.comparisons))
         of_items = procrustes_distance(data.embedding, est.embedding_)
         line += f"{distance:.4f} ({of_items:.2f})".rjust(16)
-        style = {"c": data.target, "s": 6, "cmap": "tab10", "vmin": 0, "vmax": 10}
+        style = {"c": data.target, "s": 6, "cmap": "viridis"}
         ax.scatter(*found.T, **style)
         if p == 1:
             truth_ax.scatter(*truth.T, **style)

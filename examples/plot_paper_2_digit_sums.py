@@ -36,7 +36,7 @@ for (name, est), row in zip(models.items(), axes, strict=True):
     for (k, data), ax in zip(studies.items(), row, strict=True):
         vectors = est.fit(data.comparisons).embedding_
         line += f"{cross_val_score(KNeighborsClassifier(), vectors, data.digits).mean():8.1%}"
-        dots = ax.scatter(*vectors.T, c=data.digits, s=6, cmap="turbo", vmin=-0.5, vmax=9.5)
+        dots = ax.scatter(*vectors.T, c=data.digits, s=6, cmap="viridis", vmin=-0.5, vmax=9.5)
         ax.set(xticks=[], yticks=[], title=f"up to {k}, pooled by the {est.pooling_}")
         ax.set_aspect("equal", adjustable="datalim")
     print(line)

@@ -48,7 +48,7 @@ def experiment(n_deals):
             r = np.corrcoef(apart, chen_score(pairs))[0, 1]
             line += f"{est.triplet_error(fresh.comparisons):.3f} ({r:+.2f})".rjust(16)
 
-            ax.scatter(*cards.T, s=90, c=train.ranks, cmap="turbo", alpha=0.45, linewidths=0)
+            ax.scatter(*cards.T, s=90, c=train.ranks, cmap="viridis", alpha=0.45, linewidths=0)
             for point, card in zip(cards, train.names, strict=True):
                 ax.text(*point, card[0], ha="center", va="center", fontsize=7)
             ax.set(xticks=[], yticks=[], title=f"p = {p}, c = {c}")

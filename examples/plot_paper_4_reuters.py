@@ -21,7 +21,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.model_selection import KFold, cross_val_score
 from sklearn.neighbors import KNeighborsClassifier
 
-from sklearn_setoe import PAPER_PARAMS, CentroidBaseline, SetOrdinalEmbedding
+from sklearn_setoe import PAPER_PARAMS, CentroidBaseline, SetOrdinalEmbedding, plotting
 from sklearn_setoe.datasets import fetch_reuters
 
 try:
@@ -55,8 +55,9 @@ for (name, est), ax in zip(models.items(), axes, strict=True):
     points = est.fit_transform(sets, target)
     share = cross_val_score(KNeighborsClassifier(), points, target, cv=folds).mean()
     print(f"{name:18}{share:7.1%} recovered")
-    for category in common:
-        ax.scatter(*points[target == category].T, s=10, label=category)
+    ax.set_prop_cycle(color=plotting.PALETTE)
+    for category, marker in zip(common, "os^vDPX", strict=False):
+        ax.scatter(*points[target == category].T, s=10, marker=marker, label=category)
     ax.scatter(*points[~np.isin(target, common)].T, s=6, c="silver", label="others", zorder=0)
     ax.set(xticks=[], yticks=[], title=f"{name}: {share:.1%}")
     ax.set_aspect("equal", adjustable="datalim")

@@ -12,11 +12,13 @@ import io
 
 import matplotlib.pyplot as plt
 import numpy as np
+import pandas as pd
 from sklearn.model_selection import GroupKFold, cross_val_score
 
 from sklearn_setoe import SetOrdinalEmbedding
 from sklearn_setoe.datasets import fetch_alien_eggs
 from sklearn_setoe.io import read_comparisons
+from sklearn_setoe.plotting import EmbeddingDisplay
 
 try:
     source, export = "Alien eggs", fetch_alien_eggs().path
@@ -47,9 +49,8 @@ print(f"Answers of new participants predicted right: {scores.mean():.1%}")
 
 # %%
 # The number in a shape's name grows with its spikes. The fit never saw it as a number.
-fig, ax = plt.subplots(figsize=(7, 4.5), layout="constrained")
-dots = ax.scatter(*est.embedding_.T, c=[int(name[1:]) for name in est.items_], s=20)
-ax.set(title=f"{source}: {len(est.items_)} shapes", xticks=[], yticks=[])
-ax.set_aspect("equal", adjustable="datalim")
-fig.colorbar(dots, label="number in the shape's name")
+numbers = pd.Series({name: int(name[1:]) for name in est.items_}, name="number in the name")
+fig, ax = plt.subplots(figsize=(7, 4), layout="constrained")
+EmbeddingDisplay.from_estimator(est, ax=ax, item_colors=numbers, max_labels=12)
+ax.set_title(f"{source}: {len(est.items_)} shapes")
 plt.show()

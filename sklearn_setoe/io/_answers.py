@@ -10,11 +10,12 @@ from typing import Any
 import numpy as np
 
 from .._data.arrays import Array
-from ._cells import all_numbers, heading, is_missing, text_of, without_decimal_zero
+from .._data.plans import CHECK, PURPOSE
+from ._cells import all_numbers, factorised, heading, is_missing, text_of, without_decimal_zero
 from ._columns import FEWEST_SHOWN, FIXED_SIZE, RATINGS, SIDE_WORDS, Roles, describe_columns
 from ._lists import Names, repeats_a_name, trailing_padding
 from ._questions import Questions
-from ._table import Table
+from ._table import Table, find_column
 
 _BLANK, _UNKNOWN = -1, -2  # in the place of a chosen option
 ANCHORED = ("triplet", "selection", "ranking")
@@ -54,7 +55,7 @@ def read_responses(
     n_shown, first = len(cells.blocks) - roles.n_answer * has_answer, int(kind in ANCHORED)
     in_lists = any(cells.is_list[:n_shown])
     shown = _shown(table, kind, cells, n_shown)
-    if kind not in FIXED_SIZE and not missing_given:
+    if kind not in FIXED_SIZE and not missing_given and not roles.planned:
         shown = np.where(trailing_padding(table, shown, names), 0, shown)
     options = shown[:, first:]
 
@@ -62,6 +63,8 @@ def read_responses(
     other = no_options = _all_missing(options, names)
     if not has_answer and kind not in RATINGS and no_options.any():
         other = no_options & _all_missing(shown[:, :1], names)
+    marked = _marked_as_checks(table, roles)
+    other = other & ~marked
     if in_lists:
         other = other | _screens_between_questions(shown, first, fewest)
 
@@ -81,7 +84,7 @@ def read_responses(
         chosen = _chosen_by_order(kind, options, cells)
         needed = {"selection": 1, "ranking": 2}.get(kind, fewest - first)
         answered = ~no_options & _each_row(options[:, :needed] > 0, np.logical_and)
-    return _sorted_out(table, kind, shown, chosen, answered & ~other, other)
+    return _sorted_out(table, kind, shown, chosen, answered & ~other, other, marked)
 
 
 def _shown(table: Table, kind: str, cells: Names, n_columns: int) -> Array:
@@ -107,7 +110,7 @@ def _all_missing(codes: Array, names: Array) -> Array:
 
 
 def _sorted_out(
-    table: Table, kind: str, shown: Array, chosen: Array, answered: Array, other: Array
+    table: Table, kind: str, shown: Array, chosen: Array, answered: Array, other: Array, marked: Array
 ) -> Responses:
     """Check the rows that are ``answered``, and give the reason to leave out each of the rest."""
     if kind == "selection":  # whoever picks all has compared nothing
@@ -115,7 +118,7 @@ def _sorted_out(
     _check_sizes(table, kind, shown, chosen, answered)
     if kind in FIXED_SIZE:
         shown = shown[:, : FEWEST_SHOWN[kind]]
-    checks = answered & _attention_checks(kind, shown)
+    checks = answered & (marked | _attention_checks(kind, shown))
     left_out = {"unanswered": ~answered & ~other, "attention checks": checks, "other trials": other}
     return Responses(shown, chosen, {why: rows for why, rows in left_out.items() if rows.any()})
 
@@ -305,6 +308,15 @@ def _check_sizes(table: Table, kind: str, shown: Array, chosen: Array, answered:
     for cause, rows in faults.items():
         if (rows := rows & answered).any():
             raise table.error(int(rows.argmax()), f"{cause}.")
+
+
+def _marked_as_checks(table: Table, roles: Roles) -> Array:
+    """Mark the rows that a plan calls attention checks, also if the caller named the columns."""
+    marked = np.zeros(len(table), dtype=bool)
+    for column in set(find_column(table.header or [], PURPOSE)).difference(roles.main):
+        codes, texts = factorised(table.cells[column])
+        marked |= np.array([heading(text) == heading(CHECK) for text in texts]).take(codes)
+    return marked
 
 
 def _attention_checks(kind: str, shown: Array) -> Array:

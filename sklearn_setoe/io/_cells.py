@@ -81,13 +81,15 @@ def factorised(column: pd.Series) -> tuple[Array, list[str]]:
     return codes, [*map(text_of, distinct.tolist()), ""]  # the code of a missing cell is -1
 
 
-def number_names(columns: Sequence[Sequence[str]]) -> tuple[list[Array], Array]:
+def number_names(columns: Sequence[Sequence[str]], n_as_typed: int = 0) -> tuple[list[Array], Array]:
     """Number the texts of some columns by their place among all names, in natural order.
 
     The first name is always "", for blank cells. Programs write a column of numbers that has a
     gap or a fraction as 7.0, 8.0 and so on, so in a column of numbers 7.0 is the name "7".
+    That does not hold for the first ``n_as_typed`` columns.
     """
     typed = {text for texts in columns if not all_numbers(texts) for text in texts}
+    typed.update(*columns[:n_as_typed])
     name_of = {t: t if t in typed else without_decimal_zero(t) for t in set().union(*columns)}
     names = sorted({"", *name_of.values()}, key=natural_key)
     place = {name: number for number, name in enumerate(names)}

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from .._data.plans import PURPOSE, SHOWN
 from ._cells import as_names, heading, is_missing, is_number, parse_list, text_of
 from ._headers import chance_of_first_row, word_above_numbers
 from ._table import Table, find_column
@@ -33,6 +34,7 @@ _OPTIONAL = ("question", "weight", "tie")
 
 _ANCHOR = ("anchor", "head", "center", "centre", "reference")
 _CENTRE = ("center", "centre", "anchor", "head", "reference")
+_ANSWER = ("answer", "choice", "response")
 _ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth")
 _RATING_HEADING = re.compile(r"dist|sim|rating|score|resp|answer|value")
 
@@ -58,6 +60,8 @@ _LAYOUTS = [
     Layout("triplet", [["targetcenter"], ["targetleft"], ["targetright"], ["targetwinner"]]),
     Layout("odd_one_out", [["first"], ["second"], ["third"], ["odd"]]),
     Layout("odd_one_out", [["first"], ["second"], ["odd"]]),
+    Layout("odd_one_out", [["first"], ["second"], ["third"], _ANSWER]),
+    *(Layout(kind, [["first"], ["second"], [kind, "rating", *_ANSWER]]) for kind in RATINGS),
 ]
 ROLE_WORDS = {w for layout in [_OWN_LAYOUTS[0], *_LAYOUTS[:4]] for ws in layout.words for w in ws}
 
@@ -69,7 +73,8 @@ class Roles:
     ``main`` holds what was shown and then the answer, and ``other`` the optional roles. If the
     answer fills several columns, ``n_answer`` counts them. ``stated`` means that the caller or
     the header said what each column is, so that its cells need not confirm it, and ``by_header``
-    that it was the header.
+    that it was the header. ``planned`` means that ``plan_survey`` wrote what was shown, so that each
+    of those cells is one name as it stands.
     """
 
     kind: str
@@ -78,6 +83,7 @@ class Roles:
     n_answer: int = 1
     stated: bool = False
     by_header: bool = False
+    planned: bool = False
 
     @classmethod
     def from_arguments(cls, kind: str, columns: Any, participant: Any) -> Roles:
@@ -117,9 +123,10 @@ class Roles:
     def _known(self, cells: Sequence[str], *, with_answer: bool) -> Roles | None:
         """Return the roles that a header states, or None if it states none."""
         headings = list(map(heading, cells))
-        layouts = [*_OWN_LAYOUTS, *(one for one in _LAYOUTS if one.kind == self.kind)]
-        if self.kind == "similarity" and "question" not in headings:
-            layouts = []  # only to_frame is known to write similarities as distances
+        layouts = [one for one in _LAYOUTS if one.kind == self.kind and not _shows_more(one, headings)]
+        # Only to_frame is known to write similarities as distances.
+        if self.kind != "similarity" or "question" in headings:
+            layouts = [*_OWN_LAYOUTS, *layouts]
         if self.kind == "ranking":
             ranks = ([f"rank{i + 1}", *_ORDINALS[i : i + 1]] for i in count())
             present = list(takewhile(lambda words: set(words) & set(headings), ranks))
@@ -156,7 +163,10 @@ class Roles:
         other = {role: name for role, name in own.items() if find_column(table.header or [], name)}
         other |= roles.other
         found = {role: None if c is None else table.column(c) for role, c in other.items()}
-        return table, replace(roles, main=main, other=found)
+        planned = bool(find_column(table.header or [], PURPOSE)) and (
+            [heading(table.titles[c]) for c in main[:-1]] == list(SHOWN.get(roles.kind, ()))
+        )
+        return table, replace(roles, main=main, other=found, planned=planned)
 
     @property
     def _has_answer(self) -> bool:
@@ -184,6 +194,12 @@ class Roles:
         elif _looks_like_a_header(table, columns):
             raise _header_or_answer(table, columns, self.kind)
         return table
+
+
+def _shows_more(layout: Layout, headings: list[str]) -> bool:
+    """Whether the table has the next of the layout's "first", "second" and so on."""
+    n_ordinals = sum(words[0] in _ORDINALS for words in layout.words)
+    return n_ordinals > 0 and _ORDINALS[n_ordinals] in headings
 
 
 _FORMS = {

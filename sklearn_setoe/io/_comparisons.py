@@ -116,13 +116,15 @@ def read_comparisons(
     by_name = any(isinstance(column, str) for column in roles.main)
     table, roles = roles.resolved(table, header, sides)
 
-    cells = Names.read(table, roles.main[: -1 if roles.kind in RATINGS else None])
+    n_as_typed = FEWEST_SHOWN[roles.kind] * roles.planned
+    cells = Names.read(table, roles.main[: -1 if roles.kind in RATINGS else None], n_as_typed)
     if len(again := repeated_headers(table, cells.joined(), cells.names, ROLE_WORDS)):
         kept = np.delete(np.arange(len(table)), again)
         table, cells = table.select(kept), cells.select(kept)
     if len(table) == 0:
         raise table.error(None, "there is no row of data.")
-    cells = cells.with_lists(item_sep, FEWEST_SHOWN[roles.kind], _list_columns(roles))
+    if not roles.planned:
+        cells = cells.with_lists(item_sep, FEWEST_SHOWN[roles.kind], _list_columns(roles))
     responses = read_responses(table, roles, cells, sides, missing_given=missing is not None)
 
     left_out = {

@@ -30,10 +30,10 @@ class Names:
     names: Array
 
     @classmethod
-    def read(cls, table: Table, columns: Sequence[int]) -> Names:
+    def read(cls, table: Table, columns: Sequence[int], n_as_typed: int = 0) -> Names:
         """Read each cell as one name."""
         parts = [factorised(table.cells[column]) for column in columns]
-        places, names = number_names([texts for _, texts in parts])
+        places, names = number_names([texts for _, texts in parts], n_as_typed)
         blocks = [p.take(codes)[:, None] for p, (codes, _) in zip(places, parts, strict=True)]
         return cls(blocks, [False] * len(blocks), names)
 

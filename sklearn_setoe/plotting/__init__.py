@@ -2,5 +2,6 @@
 
 from ._curves import error_by_answers, error_by_dim
 from ._embedding import EmbeddingDisplay
+from ._values import PALETTE
 
-__all__ = ["EmbeddingDisplay", "error_by_answers", "error_by_dim"]
+__all__ = ["PALETTE", "EmbeddingDisplay", "error_by_answers", "error_by_dim"]

@@ -2,54 +2,115 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from .._data.arrays import Array
 
-_LEGEND_ENTRIES = 20
+# Okabe and Ito's colours, which people with any common colour blindness can tell apart.
+PALETTE = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#F0E442", "#000000")
+_MISSING = "0.75"
+_MOST_NUMBERED_CLASSES = 20  # more different whole numbers are a scale
 
 
-def point_colors(
-    ax: Any,
-    given: Any,
-    default: str,
-    names: list[Any] | None,
-    n: int,
-    kind: str,
-    marker: str,
-    legend: list[tuple[Any, str]],
-) -> Array:
-    """Return each point's RGBA, and add a colour bar or legend entries."""
-    from matplotlib import cm, colormaps, colors, lines
+class Kind(NamedTuple):
+    """A kind of point. Its classes take the next of ``markers`` once the colours run out."""
 
-    if given is None or isinstance(given, str):
-        return np.tile(colors.to_rgba(given or default), (n, 1))
-    values = for_each(given, names, n, f"{kind}_colors") or []
-    present = np.array([value is not None for value in values])
-    values = [value for value in values if value is not None]
-    rgba = np.tile(colors.to_rgba("0.75"), (n, 1))
-    numbers = all(isinstance(value, int | float | np.number) for value in values)
-    if numbers and (len(set(values)) > _LEGEND_ENTRIES or any(value % 1 for value in values)):
+    name: str
+    legend: str
+    color: str
+    markers: str
+    size: float
+
+
+ITEMS = Kind("item", "Item", "0.55", "os^v<", 12)
+SETS = Kind("set", "Centroid of a set", PALETTE[0], "DXP*p", 30)
+
+
+class Key:
+    """Gives points their colours and markers, and collects the legend's ``entries``."""
+
+    def __init__(self, ax: Any) -> None:
+        self._ax, self._classes = ax, dict[Any, int]()
+        self.entries: list[tuple[Any, str]] = []
+
+    def scatter(
+        self, points: Array, given: Any, names: list[Any] | None, kind: Kind, **style: Any
+    ) -> tuple[Any, Array]:
+        """Draw ``points`` in the colours ``given``; return their collection and their RGBA."""
+        from matplotlib.markers import MarkerStyle
+
+        rgba, shapes = self._styles(given, names, len(points), kind)
+        dots = self._ax.scatter(*points.T, s=kind.size, color=rgba, marker=kind.markers[0])
+        dots.set(**style)
+        if shapes.any():
+            styles = map(MarkerStyle, kind.markers)
+            paths = [one.get_path().transformed(one.get_transform()) for one in styles]
+            dots.set_paths([paths[shape] for shape in shapes])
+        return dots, rgba
+
+    def _add(self, text: str, color: Any, marker: str) -> None:
+        from matplotlib.lines import Line2D
+
+        self.entries.append((Line2D([], [], color=color, marker=marker, ms=4.5, ls=""), text))
+
+    def _styles(
+        self, given: Any, names: list[Any] | None, n: int, kind: Kind
+    ) -> tuple[Array, Array]:
+        """Return each point's RGBA, and the number of its marker."""
+        from matplotlib import colors
+
+        shapes = np.zeros(n, dtype=int)
+        if given is None or isinstance(given, str):
+            self._add(kind.legend, given or kind.color, kind.markers[0])
+            return np.tile(colors.to_rgba(given or kind.color), (n, 1)), shapes
+        self._add(kind.legend, ITEMS.color, kind.markers[0])
+        values = for_each(given, names, n, f"{kind.name}_colors") or []
+        present = np.array([value is not None for value in values])
+        values = [value for value in values if value is not None]
+        rgba = np.tile(colors.to_rgba(_MISSING), (n, 1))
+        numbers = all(isinstance(value, int | float | np.number) for value in values)
+        if numbers and (len(set(values)) > _MOST_NUMBERED_CLASSES or any(v % 1 for v in values)):
+            title = getattr(given, "name", None)
+            rgba[present] = self._scale(values, str(title or f"value of each {kind.name}"))
+        # Short strings such as "m" and "1" are colours to Matplotlib, but classes to people.
+        elif all(colors.is_color_like(v) and not _short(v) for v in values):
+            rgba[present] = colors.to_rgba_array(values)
+        else:
+            place = self._number(sorted(set(values), key=None if numbers else str), kind)
+            turn, color = np.divmod([place[value] for value in values], len(PALETTE))
+            rgba[present] = colors.to_rgba_array(PALETTE)[color]
+            shapes[present] = turn % len(kind.markers)
+        if not present.all():
+            self._add("no value", _MISSING, kind.markers[0])
+        return rgba, shapes
+
+    def _scale(self, values: list[Any], title: str) -> Array:
+        from matplotlib import cm, colors
+
+        from ._labels import AS_TYPED
+
         scale = cm.ScalarMappable(colors.Normalize(min(values), max(values)))
-        rgba[present] = scale.to_rgba(np.array(values, dtype=float))
-        ax.figure.colorbar(scale, ax=ax, shrink=0.7)
-    # Short strings such as "m" and "1" are colours to Matplotlib, but classes to people.
-    elif all(colors.is_color_like(v) and not _short(v) for v in values):
-        rgba[present] = colors.to_rgba_array(values)
-    else:
-        classes = sorted(set(values), key=None if numbers else str)
-        used = len(legend)
-        palette = colormaps["tab10" if used + len(classes) <= 10 else "tab20"]
-        of_class = {c: palette((used + i) % palette.N) for i, c in enumerate(classes)}
-        rgba[present] = [of_class[value] for value in values]
-        if len(classes) <= _LEGEND_ENTRIES:
-            for name, color in of_class.items():
-                handle = lines.Line2D([], [], color=color, marker=marker, linestyle="")
-                legend.append((handle, str(name)))
-    return rgba
+        self._ax.figure.colorbar(scale, ax=self._ax, shrink=0.7).set_label(title, **AS_TYPED)
+        return np.asarray(scale.to_rgba(np.array(values, dtype=float)))
+
+    def _number(self, classes: list[Any], kind: Kind) -> dict[Any, int]:
+        """Number the classes. One that both items and sets have keeps its colour."""
+        place = {one: self._classes.setdefault(one, len(self._classes)) for one in classes}
+        if len(classes) > (most := len(PALETTE) * len(kind.markers)):
+            warnings.warn(
+                f"{kind.name}_colors has {len(classes)} classes, but only {most} can be told "
+                "apart, so the legend leaves them out. Merge the rare ones.",
+                stacklevel=5,
+            )
+            return place
+        for one, number in place.items():
+            turn, color = divmod(number, len(PALETTE))
+            self._add(str(one), PALETTE[color], kind.markers[turn % len(kind.markers)])
+        return place
 
 
 def _short(value: Any) -> bool:
