@@ -46,9 +46,9 @@ class LabelPlacer(Artist):
         marks, taken = _Marks(ax, frame, pixels), self._other_boxes(ax, renderer) / pixels
         images = [box for box in ax.artists if isinstance(box, AnnotationBbox)]
         reach = {tuple(box.xy): max(box.get_window_extent(renderer).size) / 2 for box in images}
-        lines = []
-        for number, label in enumerate(self._labels):
-            point = ax.transData.transform(label.xy) / pixels
+        points = ax.transData.transform([label.xy for label in self._labels]) / pixels
+        beside, lines = np.hstack([points - _BESIDE - 2, points + _BESIDE + 2]), []
+        for number, (label, point) in enumerate(zip(self._labels, points, strict=True)):
             label.set(visible=bool(ax.bbox.contains(*point * pixels)), ha="center", va="center")
             if not label.get_visible():
                 continue
@@ -59,8 +59,11 @@ class LabelPlacer(Artist):
             steps = directions * (gaps + reach.get(tuple(label.xy), 0.0) / pixels)[:, None]
             offsets = steps + half * np.clip(3 * directions, -1, 1)
             boxes = np.hstack([point + offsets - half, point + offsets + half])
-            inside = (boxes[:, :2] >= frame[:2]).all(axis=1) & (boxes[:, 2:] <= frame[2:]).all(1)
-            for i in np.flatnonzero(inside & ~marks.within(boxes) & ~_overlap(boxes, taken)):
+            allowed = (boxes[:, :2] >= frame[:2]).all(axis=1) & (boxes[:, 2:] <= frame[2:]).all(1)
+            # Beside another named point, a label with a line would seem to be that point's.
+            rivals = beside[: self._n_important if important else None]
+            allowed &= (gaps == _BESIDE) | ~_overlap(boxes, np.delete(rivals, number, axis=0))
+            for i in np.flatnonzero(allowed & ~marks.within(boxes) & ~_overlap(boxes, taken)):
                 if gaps[i] > _BESIDE:
                     start = point + steps[i] - directions[i] * gaps[i]
                     line = np.tile(start + _ALONG_A_LINE * directions[i] * gaps[i], 2)

@@ -12,8 +12,9 @@ from sklearn.base import BaseEstimator
 
 from sklearn_setoe import Comparisons, SetOrdinalEmbedding
 from sklearn_setoe.metrics import align
-from sklearn_setoe.plotting import EmbeddingDisplay, error_by_answers, error_by_dim
+from sklearn_setoe.plotting import PALETTE, EmbeddingDisplay, error_by_answers, error_by_dim
 
+BLUE, ORANGE = PALETTE[:2]
 POINTS = np.array([[0.0, 0], [1, 0], [0, 1]])
 
 
@@ -26,7 +27,7 @@ def figures():
 
 def test_items_centroids_and_ellipses_are_the_models(toy, fitted):
     _, ax = plt.subplots()
-    display = EmbeddingDisplay.from_estimator(fitted, toy.sets, ax=ax)
+    display = EmbeddingDisplay.from_estimator(fitted, toy.sets, ax=ax, n_std=1)
     means, variances = fitted.transform_distribution(toy.sets)
     assert display.ax_ is ax
     assert_allclose(display.items_.get_offsets(), fitted.embedding_)
@@ -83,21 +84,21 @@ def test_names_stay_text(tmp_path):
 @pytest.mark.parametrize(
     ("given", "colors", "legend"),
     [
-        ("red", ["red"] * 3, None),
-        (["red", "#00f", (0, 1, 0)], ["red", "blue", "lime"], None),
-        (["m", "k", "m"], ["C1", "C0", "C1"], ["k", "m"]),
-        ([10, 2, 10], ["C1", "C0", "C1"], ["2", "10"]),
-        ({"c": "tea"}, ["0.75", "0.75", "C0"], ["tea"]),
-        (pd.Series(["x", "y", "y"], ["c", "b", "a"]), ["C1", "C1", "C0"], ["x", "y"]),
-        ([0.5, np.nan, 1.5], [plt.get_cmap()(0.0), "0.75", plt.get_cmap()(1.0)], None),
+        ("red", ["red"] * 3, []),
+        (["red", "#00f", (0, 1, 0)], ["red", "blue", "lime"], []),
+        (["m", "k", "m"], [ORANGE, BLUE, ORANGE], ["k", "m"]),
+        ([10, 2, 10], [ORANGE, BLUE, ORANGE], ["2", "10"]),
+        ({"c": "tea"}, ["0.75", "0.75", BLUE], ["tea", "no value"]),
+        (pd.Series(["x", "y", "y"], ["c", "b", "a"]), [ORANGE, ORANGE, BLUE], ["x", "y"]),
+        ([0.5, np.nan, 1.5], [plt.get_cmap()(0.0), "0.75", plt.get_cmap()(1.0)], ["no value"]),
     ],
 )
 def test_colours(given, colors, legend):
     display = EmbeddingDisplay(POINTS, item_names=["a", "b", "c"], means=POINTS, set_names="abc")
     display.plot(item_colors=given)
     assert_allclose(display.items_.get_facecolors(), list(map(to_rgba, colors)))
-    box = display.ax_.get_legend()
-    assert (box and [text.get_text() for text in box.get_texts()]) == legend
+    texts = [text.get_text() for text in display.legend_.get_texts()]
+    assert texts == ["Item", *legend, "Centroid of a set"]
     assert_allclose(
         display.plot(set_colors=given).centroids_.get_facecolors(), list(map(to_rgba, colors))
     )
@@ -112,6 +113,63 @@ def test_thumbnails_from_arrays_and_files(tmp_path):
     assert found == [((2, 2), 5), ((1, 0), 8), ((0, 1), 2)]
     with pytest.raises(ValueError, match="item_colors has 2 values, but there are 3"):
         display.plot(item_colors=[1, 2])
+
+
+def legend_of(display):
+    return [text.get_text() for text in display.legend_.get_texts()]
+
+
+def test_axes_are_chosen_by_number_or_by_name():
+    items = np.vstack([np.diag([1.0, 3, 2]), -np.diag([1.0, 3, 2])])
+    display = EmbeddingDisplay(items).plot(axes=(0, 2))
+    assert_allclose(abs(display.projection_), [[0, 1], [1, 0], [0, 0]], atol=1e-12)
+    assert display.ax_.get_ylabel() == "principal axis 3: 7% of the variance"
+    display = EmbeddingDisplay(items).plot(axes=("dim_2", "dim_0"))
+    assert_allclose(display.items_.get_offsets(), items[:, [2, 0]])
+    assert display.variance_kept_ == pytest.approx(5 / 14)
+    for bad in [(0, 0), (0, 3), (0, "dim_1"), 1, "dim_0"]:
+        with pytest.raises(ValueError, match="axes must be two different"):
+            display.plot(axes=bad)
+
+
+@pytest.mark.parametrize("layout", [None, "constrained"])
+def test_names_and_legend_hide_no_point(layout):
+    points = np.random.default_rng(0).normal(size=(300, 2))
+    fig, ax = plt.subplots(layout=layout)
+    display = EmbeddingDisplay(points[:200], item_names=range(200))
+    display.plot(ax, item_colors=np.arange(200) % 13)
+    ax.scatter(*points[200:].T, label="mine")
+    assert legend_of(display.add_legend()) == ["Item", *map(str, range(13)), "mine"]
+    fig.canvas.draw()
+    boxes = [one.get_window_extent() for one in display.labels_ if one.get_visible()]
+    assert len(boxes) > 25
+    legend = display.legend_.get_window_extent()
+    assert not any(b.padded(2).count_contains(ax.transData.transform(points)) for b in boxes)
+    assert legend.y0 >= 0
+    assert legend.y1 <= ax.xaxis.label.get_window_extent().y0
+    looks = {(h.get_color(), h.get_marker()) for h in display.legend_.legend_handles[1:-1]}
+    assert len(looks) == 13
+
+
+def test_crowded_sets_get_smaller_ellipses_and_a_closer_view():
+    means = np.column_stack([np.arange(6.0), np.zeros(6)])
+    display = EmbeddingDisplay(100 * POINTS, means=means, variances=np.full((6, 2), 16.0))
+    # At 0.5 SD an ellipse reaches its neighbours, and at 0.2 it does not.
+    assert display.plot().n_std_ == pytest.approx(0.2)
+    assert_allclose(display.ellipses_.get_widths(), 1.6)
+    assert display.ax_.get_xlim()[1] < 10
+    assert legend_of(display) == [
+        "Item (more lie outside the view)",
+        "Centroid of a set",
+        "Spread of a set (0.2 SD)",
+    ]
+    assert display.plot(zoom="all", n_std=0, legend=False).ax_.get_xlim()[1] > 100
+    assert display.ellipses_ is display.legend_ is None
+
+
+def test_too_many_classes_are_reported():
+    with pytest.warns(UserWarning, match="41 classes"):
+        EmbeddingDisplay(np.eye(41, 2)).plot(item_colors=[f"class {i}" for i in range(41)])
 
 
 def test_error_curves_and_their_ceiling(toy):
