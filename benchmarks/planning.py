@@ -43,7 +43,9 @@ def second_round(kind: str, n_new: int, seed: int) -> list[float]:
     """Return the share of the true order that is wrong, after a balanced and a chosen round."""
     rng = np.random.default_rng(seed)
     points, n = rng.normal(size=(N_ITEMS, 2)), 30 if kind == "distance" else 100
-    first = ask(plan_survey(N_ITEMS - n_new, 10, n, kind=kind, random_state=seed), kind, points, rng)
+    first = ask(
+        plan_survey(N_ITEMS - n_new, 10, n, kind=kind, random_state=seed), kind, points, rng
+    )
     est, errors = SetOrdinalEmbedding(random_state=seed).fit(first), []
     for model in (None, est):
         plan = plan_survey(first, 10, n, kind=kind, estimator=model, random_state=seed + 100)

@@ -13,10 +13,11 @@ _LIST_ALL_BELOW = 40_000  # with about this few ordered triples of sets, list th
 
 
 class CandidatePool:
-    """The triplets that may still be chosen, as a full list or else sampled on demand.
+    """The questions that may still be chosen, as a full list or else sampled on demand.
 
     ``keys`` holds a hash of each set. Sets with the same members count as one, and the first of
-    them is their representative. ``n`` triplets will be chosen in all.
+    them is their representative. ``n`` questions will be chosen in all. Each shows ``n_shown``
+    sets, whose order does not matter unless the first is an anchor.
     """
 
     def __init__(
@@ -26,19 +27,27 @@ class CandidatePool:
         candidates: Array | None,
         n: int,
         rng: np.random.Generator,
+        *,
+        n_shown: int = 3,
+        anchored: bool = True,
     ) -> None:
+        self._n_shown, self._anchored = n_shown, anchored
         self._keys, self._rng, self._chosen_keys = keys, rng, np.empty(0, dtype=np.uint64)
         _, first, self._representative = np.unique(keys, return_index=True, return_inverse=True)
         self._representative = first[self._representative]
         self._sets = sets = np.sort(first[nonempty[first]])
         self._listed = candidates
         if candidates is not None:
-            if candidates.shape[1] != 3:
-                raise ValueError("candidates must have shape (n_candidates, 3).")
-        elif len(sets) ** 3 < 8 * n + _LIST_ALL_BELOW:
-            i, j, k = np.indices((len(sets),) * 3).reshape(3, -1)
-            rows = sets[np.column_stack([i, j, k])[(j < k) & (i != j) & (i != k)]]
-            self._listed = flipped(rows, rng.random(len(rows)) < 0.5)
+            if candidates.shape[1:] != (n_shown,):
+                raise ValueError(f"candidates must have shape (n_candidates, {n_shown}).")
+        elif len(sets) ** n_shown < 8 * n + _LIST_ALL_BELOW:
+            rows = np.indices((len(sets),) * n_shown).reshape(n_shown, -1).T
+            in_order = (np.diff(rows[:, int(anchored) :]) > 0).all(axis=1)
+            rows = sets[rows[in_order & (rows[:, 1:] != rows[:, :1]).all(axis=1)]]
+            if anchored:
+                self._listed = flipped(rows, rng.random(len(rows)) < 0.5)
+            else:
+                self._listed = rng.permuted(rows, axis=1)
         if self._listed is not None:
             self._listed = self._listed[self.first_unchosen(self._listed)]
             if len(self._listed) < n:
@@ -59,7 +68,8 @@ class CandidatePool:
             anchors = rng.integers(len(self._sets), size=size)
             if len(new := np.flatnonzero(unasked[self._sets])):
                 anchors[::4] = rng.choice(new, len(anchors[::4]))
-            return np.asarray(self._sets[random_triplets(anchors, len(self._sets), rng)])
+            rows = random_triplets(anchors, len(self._sets), rng)[:, : self._n_shown]
+            return np.asarray(self._sets[rows])
         keep = rng.random(len(listed)) < size / len(listed)
         if unasked.any():
             about = np.flatnonzero(unasked[listed].any(axis=1))
@@ -67,7 +77,7 @@ class CandidatePool:
         return np.asarray(listed[keep])
 
     def first_unchosen(self, rows: Array) -> Array:
-        """Return the first position in ``rows`` of each triplet that is not yet chosen."""
+        """Return the first position in ``rows`` of each question that is not yet chosen."""
         keys, first = np.unique(self._key(rows), return_index=True)
         return np.sort(first[~np.isin(keys, self._chosen_keys)])
 
@@ -77,5 +87,7 @@ class CandidatePool:
             self._listed = self._listed[~np.isin(self._key(self._listed), self._key(rows))]
 
     def _key(self, rows: Array) -> Array:
-        """Hash each triplet, so that (I, J, K) and (I, K, J) get the same key."""
+        """Hash each question, so that the order of its options does not matter."""
+        if not self._anchored:
+            return np.asarray(self._keys[rows].sum(axis=1))
         return np.asarray(np.add(*pair_keys(self._keys, rows)))

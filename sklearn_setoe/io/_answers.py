@@ -110,7 +110,13 @@ def _all_missing(codes: Array, names: Array) -> Array:
 
 
 def _sorted_out(
-    table: Table, kind: str, shown: Array, chosen: Array, answered: Array, other: Array, marked: Array
+    table: Table,
+    kind: str,
+    shown: Array,
+    chosen: Array,
+    answered: Array,
+    other: Array,
+    marked: Array,
 ) -> Responses:
     """Check the rows that are ``answered``, and give the reason to leave out each of the rest."""
     if kind == "selection":  # whoever picks all has compared nothing

@@ -81,7 +81,9 @@ def factorised(column: pd.Series) -> tuple[Array, list[str]]:
     return codes, [*map(text_of, distinct.tolist()), ""]  # the code of a missing cell is -1
 
 
-def number_names(columns: Sequence[Sequence[str]], n_as_typed: int = 0) -> tuple[list[Array], Array]:
+def number_names(
+    columns: Sequence[Sequence[str]], n_as_typed: int = 0
+) -> tuple[list[Array], Array]:
     """Number the texts of some columns by their place among all names, in natural order.
 
     The first name is always "", for blank cells. Programs write a column of numbers that has a

@@ -123,7 +123,9 @@ class Roles:
     def _known(self, cells: Sequence[str], *, with_answer: bool) -> Roles | None:
         """Return the roles that a header states, or None if it states none."""
         headings = list(map(heading, cells))
-        layouts = [one for one in _LAYOUTS if one.kind == self.kind and not _shows_more(one, headings)]
+        layouts = [
+            one for one in _LAYOUTS if one.kind == self.kind and not _shows_more(one, headings)
+        ]
         # Only to_frame is known to write similarities as distances.
         if self.kind != "similarity" or "question" in headings:
             layouts = [*_OWN_LAYOUTS, *layouts]

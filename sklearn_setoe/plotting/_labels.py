@@ -67,7 +67,9 @@ class LabelPlacer(Artist):
                 if gaps[i] > _BESIDE:
                     start = point + steps[i] - directions[i] * gaps[i]
                     line = np.tile(start + _ALONG_A_LINE * directions[i] * gaps[i], 2)
-                    if _overlap(line, taken).any() or (not important and marks.within(line[3:]).any()):
+                    if _overlap(line, taken).any() or (
+                        not important and marks.within(line[3:]).any()
+                    ):
                         continue
                     taken = np.vstack([taken, line + np.array([-1, -1, 1, 1])])
                     lines.append(
