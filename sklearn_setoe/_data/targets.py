@@ -40,6 +40,7 @@ class Targets:
         rows = self.labelled[draw(self.values[self.labelled], n_triplets, rng)]
         return Answers(rows.astype(np.int32), unit="set")
 
+
     def about(self, anchors: Array, rng: np.random.Generator) -> Array:
         """Draw some thousands of rows for classes, whose anchors are among these sets."""
         wanted = np.isin(self.labelled, anchors)
@@ -169,9 +170,7 @@ def _check_minus_one(values: Array, kind: str) -> None:
         )
 
 
-def _by_class(
-    classes: Array, n_triplets: int, rng: np.random.Generator, anchors: Array | None = None
-) -> Array:
+def _by_class(classes: Array, n_triplets: int, rng: np.random.Generator, anchors: Array | None = None) -> Array:
     """The closer set shares the anchor's class; the farther one does not."""
     order = np.argsort(classes, kind="stable")
     size = np.bincount(classes)

@@ -73,8 +73,8 @@ class Roles:
     ``main`` holds what was shown and then the answer, and ``other`` the optional roles. If the
     answer fills several columns, ``n_answer`` counts them. ``stated`` means that the caller or
     the header said what each column is, so that its cells need not confirm it, and ``by_header``
-    that it was the header. ``planned`` means that ``plan_survey`` wrote what was shown, so that each
-    of those cells is one name as it stands.
+    that it was the header. ``planned`` means that ``plan_survey`` wrote what was shown, so that
+    each of those cells is one name as it stands.
     """
 
     kind: str

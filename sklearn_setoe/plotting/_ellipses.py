@@ -21,7 +21,7 @@ def clear_size(centres: Array, covariances: Array) -> float:
     drawn = np.isfinite(centres).all(axis=1)
     centres, covariances = centres[drawn], covariances[first[drawn]]
     step = len(centres) // _SAMPLE + 1
-    covered = [np.zeros(len(_ROUND_SIZES))] * (len(centres) == 0)
+    covered: list[Array] = [np.zeros(len(_ROUND_SIZES))] * (len(centres) == 0)
     for centre, covariance in zip(centres[::step], covariances[::step], strict=True):
         gaps = centres - centre
         precision = np.linalg.inv(covariance + (1e-9 * np.trace(covariance) + 1e-30) * np.eye(2))
