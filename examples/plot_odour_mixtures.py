@@ -56,9 +56,9 @@ for model, ax in zip([SetOrdinalEmbedding, CentroidBaseline], axes, strict=True)
     print(title)
 
 # %%
-# Thirteen of the mixtures. Their molecules lie much farther apart than their centroids do,
+# Thirteen mixtures in two dimensions. Their molecules lie farther apart than their centroids,
 # so the map zooms in and shrinks the ellipses, as its legend says.
-est = SetOrdinalEmbedding(dim=16, random_state=0).fit(data)
+est = SetOrdinalEmbedding(dim=2, random_state=0).fit(data)
 shown = {f"mixture {i}": odour.sets[i] for i in range(13)}
 EmbeddingDisplay.from_estimator(est, shown, item_names=[None] * len(est.items_))
 plt.show()
