@@ -8,7 +8,7 @@ import pandas as pd
 from .._data.arrays import Array
 from ._answers import ANCHORED, Responses
 from ._cells import as_metadata
-from ._columns import Roles
+from ._columns import RATINGS, Roles
 from ._table import Table
 
 
@@ -17,7 +17,11 @@ def marked_checks(
 ) -> pd.DataFrame:
     """Add the column ``failed_check``, and ``participant`` if another one names the people."""
     rows = responses.left_out["attention checks"]
-    added = {"failed_check": _failed(roles.kind, responses.shown[rows], responses.chosen[rows])}
+    if roles.kind in RATINGS:
+        failed = _rated_unlike(roles.kind, responses.chosen[:, 0], rows)
+    else:
+        failed = _failed(roles.kind, responses.shown[rows], responses.chosen[rows])
+    added = {"failed_check": failed}
     if (column := roles.other.get("participant")) is not None:
         people = as_metadata(table.cells[column], decimal_comma=table.sep == ";", is_id=True)
         added["participant"] = people[rows]
@@ -26,6 +30,12 @@ def marked_checks(
         for c, title in enumerate(table.titles)
     ]
     return checks.set_axis(titles, axis=1).assign(**added)
+
+
+def _rated_unlike(kind: str, ratings: Array, is_check: Array) -> Array:
+    """A thing beside itself must be rated at least as alike as the median pair."""
+    distances = ratings if kind == "distance" else -ratings
+    return np.asarray(distances[is_check] > pd.Series(distances[~is_check]).median())
 
 
 def _failed(kind: str, shown: Array, chosen: Array) -> Array:
