@@ -355,6 +355,11 @@ def fitted_record(estimator: Any) -> Fitted:
     return fitted_model(estimator)._fitted
 
 
+def with_record(estimator: SetModel, fitted: Fitted) -> SetModel:
+    """Return a copy of ``estimator`` that holds another fit."""
+    return copy.copy(estimator)._adopt(fitted)
+
+
 def _described(model: Model, membership: csr_array, *, spread: bool) -> Array:
     """Return ``mu``, or ``[mu, sigma]`` with zeros for a model that has no spread."""
     found = set_vectors(model, membership, spread=spread)

@@ -9,12 +9,15 @@ from ._measures import (
     triplet_error,
     wasserstein_distance,
 )
+from ._rsa import RSAResult, rsa
 
 __all__ = [
+    "RSAResult",
     "align",
     "choice_accuracy",
     "noise_ceiling",
     "procrustes_distance",
+    "rsa",
     "triplet_budget",
     "triplet_error",
     "wasserstein_distance",
