@@ -18,7 +18,7 @@ from .._data.units import Units, units_of
 from .._estimators.methods import SetModel, fitted_record, with_record
 from .._fit.refit import Refitter
 from .._fit.warm_start import remembered_questions
-from ._resampling import check_results, fit_clone, fitted_or_none, refitter_of, run_resamples
+from ._resampling import check_results, fit_clone, fitted_or_none, has_people, refitter_of, run_resamples
 from ._score import LEVEL, Interval
 
 # A refit that stops early stays near the first fit, and so understates the uncertainty.
@@ -122,7 +122,7 @@ def bootstrap(
     estimate = _evaluate(statistic, est)
     check_results(n_resamples, estimate.size)
 
-    if _has_people(est):
+    if has_people(est):
         refit = partial(_fit_drawn_people, est, comparisons, item_features)
     else:
         refit = partial(_warm_refit, est, refitter_of(est, comparisons, item_features, units, _TOL))
@@ -137,10 +137,6 @@ def bootstrap(
     return BootstrapResult(estimate[()], interval, found.std(axis=-1, ddof=1), found, units.name)
 
 
-def _has_people(est: SetModel) -> bool:
-    return bool(getattr(est, "individual", False))
-
-
 def _is_fitted_on(est: SetModel, data: Comparisons, item_features: Any, units: Units) -> bool:
     """Whether ``est`` remembers these questions, and their answers leave it nothing to gain."""
     fitted = fitted_record(est)
@@ -153,13 +149,11 @@ def _is_fitted_on(est: SetModel, data: Comparisons, item_features: Any, units: U
     keys = remembered_questions(fitted.items.membership(sets_of(data)), answers_of(data, ties=True))
     if not np.array_equal(keys, fitted.model.history.question_keys):
         return False
-    if _has_people(est):
+    if has_people(est):
         return True
     refitter = refitter_of(est, data, item_features, units, tol=1.0)
     study = refitter.study(np.ones(len(data)))
-    return bool(fitted.model.parameters.known[study.items].all()) and (
-        refitter.gain(study, np.random.default_rng(0)) < _GAIN_ON_OTHER_ANSWERS
-    )
+    return refitter.gain(study, np.random.default_rng(0)) < _GAIN_ON_OTHER_ANSWERS
 
 
 def _evaluate(statistic: Callable[[Any], Any], est: SetModel) -> Array:

@@ -8,21 +8,22 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from scipy.linalg import orthogonal_procrustes
 from scipy.special import gammaln
 
 from .._data.arguments import integer_in, local_generator
 from .._data.arrays import Array
 from .._data.columns import as_column, check_length
 from .._data.comparisons import Comparisons, check_comparisons
-from .._data.units import Units, number_labels, units_of
+from .._data.participants import number_participants
+from .._data.units import Units, units_of
 from .._estimators.methods import fitted_record
 from .._fit.refit import Refitter
+from ._alignment import aligned
 from ._resampling import check_results, fit_clone, refitter_of, run_resamples
 
 _LEVEL = 0.05
 _MOST_GROUPS = 50
-_ALIGNMENT_ROUNDS = 4
+_ALIGNMENT_ROUNDS = 4  # plain least squares would spread the move of one item over all the others
 
 
 @dataclass(frozen=True)
@@ -177,7 +178,7 @@ def _read_groups(groups: Any, data: Comparisons) -> tuple[list[Any], Array]:
         groups = data.metadata[groups]
     column = as_column(groups)
     check_length(column, "groups", len(data), "question")
-    labels, group = number_labels(column)
+    labels, group = number_participants(column)  # any labels are numbered as people are
     if (group < 0).any():
         raise ValueError(
             f"groups has no label for {np.count_nonzero(group < 0)} question(s). Leave those "
@@ -224,23 +225,8 @@ def _fit_groups(refitter: Refitter, group: Array, rng: np.random.Generator) -> t
         study = refitter.study(1.0 * (group == label))
         model, items = refitter.refit(study, rng), study.items
         evidence[label, items] = study.exposure(model.structure.pooling)[:, 0] / study.redundancy
-        maps[label, items] = _aligned(model.embedding[items].astype(np.float64), pooled[items])
+        maps[label, items] = aligned(model.embedding[items], pooled[items], _ALIGNMENT_ROUNDS)
     return maps, evidence
-
-
-def _aligned(points: Array, target: Array) -> Array:
-    """Shift, turn and scale ``points`` onto ``target``, heeding little those that lie far off.
-
-    Plain least squares would spread the move of one item over all the others.
-    """
-    weights = np.ones(len(points))
-    for _ in range(_ALIGNMENT_ROUNDS):
-        ours, centre = points - np.average(points, 0, weights), np.average(target, 0, weights)
-        turn, fit = orthogonal_procrustes(ours * weights[:, None], target - centre)
-        moved = ours @ turn * (fit / (weights @ np.square(ours).sum(axis=1) + 1e-300)) + centre
-        errors = np.square(moved - target).sum(axis=1)
-        weights = 1 / (1 + errors / (4 * np.median(errors) + 1e-12))
-    return np.asarray(moved)
 
 
 def _deviations(maps: Array, evidence: Array) -> Array:

@@ -12,6 +12,8 @@ from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 from sklearn.pipeline import Pipeline
 
+from .._backend.inference import usable_part
+from .._backend.parts.priors import FeaturePrior
 from .._data.arrays import Array, slices
 from .._data.comparisons import Comparisons, sets_of
 from .._data.features import read_features
@@ -30,6 +32,10 @@ def fitted_or_none(estimator: Any) -> SetModel | None:
         return fitted_model(estimator)
     except (NotFittedError, TypeError):
         return None
+
+
+def has_people(est: SetModel) -> bool:
+    return bool(getattr(est, "individual", False))
 
 
 def fit_clone(
@@ -60,16 +66,19 @@ def refitter_of(
     est: SetModel, data: Comparisons, item_features: Any, units: Units, tol: float
 ) -> Refitter:
     """Prepare refits of ``est``, which L-BFGS takes to at least this tolerance."""
-    fitted, features = fitted_record(est), None
+    fitted = fitted_record(est)
+    model, features = fitted.model, None
     settings = read_settings(est.get_params(), has_features=fitted.scaler is not None)
     if settings.solver.full_batch:
         solver = replace(settings.solver, tol=min(tol, settings.solver.tol))
         settings = replace(settings, solver=solver)
-    if fitted.scaler is not None:
+    if fitted.scaler is None or item_features is None:
+        model = replace(model, structure=model.structure.without(FeaturePrior))
+    else:
         given = read_features(item_features, named=fitted.items.names is not None)
         features = fitted.scaler(given, fitted.items)
-    membership = fitted.items.membership(sets_of(data))
-    return Refitter(fitted.model, membership, data, features, settings, by_person=units.are_people)
+    membership = usable_part(fitted.items.membership(sets_of(data)), model.parameters.usable)
+    return Refitter(model, membership, data, features, settings, units)
 
 
 def check_results(n_resamples: int, size: int) -> None:

@@ -63,7 +63,7 @@ def score_interval(
     LEVEL.check("confidence_level", confidence_level)
     est, units = fitted_model(estimator), units_of(comparisons)
     score = est.score(comparisons)
-    is_rated = isinstance(stored_rows(comparisons), Ratings) and not units.are_people
+    is_rated = isinstance(stored_rows(comparisons), Ratings)
     scores = (_without_each_block if is_rated else _without_each_unit)(est, comparisons, units)
     if (n := len(scores)) < 2:
         raise ValueError(f"The answers of too few {units.name} count for an interval. Pass more.")
@@ -88,7 +88,7 @@ def _without_each_unit(est: Any, data: Comparisons, units: Units) -> Array:
 
 
 def _without_each_block(est: Any, data: Comparisons, units: Units) -> Array:
-    """A comparison rests on two ratings, so ratings are left out and the score is taken anew."""
-    n_blocks = min(units.n_units, _BLOCKS_OF_RATINGS) if units.n_units > 2 else 0
+    """A comparison rests on two ratings, so units are left out and the score is taken anew."""
+    n_blocks = min(units.n_units, _BLOCKS_OF_RATINGS) if len(data) > 2 else 0
     block = np.random.default_rng(0).permutation(units.n_units) % max(n_blocks, 1)
-    return np.array([est.score(data, sample_weight=1.0 * (block != i)) for i in range(n_blocks)])
+    return np.array([est.score(data, sample_weight=1.0 * (block != i)[units.of_question]) for i in range(n_blocks)])
