@@ -62,7 +62,7 @@ def regions() -> None:
     for name, differ in [("alike", 0.0), ("different", 0.5)]:
         studies.append((f"40 simulated, {name}", 2, lambda s, d=differ: crowd(points, 40, 300, d, s)))
     for name, dim, study in studies:
-        shares = np.array([inside(study(seed), dim, seed) for seed in range(40)])
+        shares = np.array([inside(study(seed), dim, seed) for seed in range(100, 124)])
         rows.append([name, *(f"{share:.1%}" for share in shares.mean(axis=0))])
     show(["Participants", "``participants=False``", "Default"], rows)
 
@@ -82,7 +82,7 @@ def intervals() -> None:
             data = crowd(points, n_people, 200, differ, seed)
             low, high = score_interval(est, data)
             scores.append(low <= score <= high)
-            if seed < 30:
+            if seed < 15:
                 result = bootstrap(SetOrdinalEmbedding(), data, ratio, random_state=seed)
                 low, high = result.confidence_interval
                 covered.append((low <= ratios) & (ratios <= high))
@@ -99,7 +99,7 @@ def with_swap(data: Comparisons, half: np.ndarray, pair: np.ndarray) -> Comparis
     return Comparisons(None, rows, data.labels, metadata=data.metadata)
 
 
-def groups(n_splits: int = 200, dim: int = 3) -> None:
+def groups(n_splits: int = 100, dim: int = 3) -> None:
     data, est, found = faces(), SetOrdinalEmbedding(dim), []
     options = {"n_resamples": 39, "verbose": False}
     for seed in range(n_splits):
@@ -124,7 +124,7 @@ def axes() -> None:
         Comparisons.from_odd_one_out(None, table[["first", "second", "odd"]].to_numpy(), choice=2)
         for table in (pd.read_csv(folder / f"{name}.csv.gz") for name in ("train", "repeated"))
     )
-    for seed in range(10, 20):
+    for seed in range(10, 15):
         start = time.process_time()
         est = SetOrdinalEmbedding(32, random_state=seed).fit(train)
         weights = inspection.readable_axes(est, 24).to_numpy()

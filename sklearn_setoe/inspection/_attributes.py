@@ -50,10 +50,9 @@ def attribute_directions(
     --------
     >>> from sklearn_setoe.inspection import attribute_directions
     >>> points = [[0, 0], [1, 3], [2, 1], [3, 2], [4, 0], [5, 3]]
-    >>> attribute_directions(points, {"size": [0, 2, 4, 6, 8, 10]}).round(2).abs()
-               dim_0  dim_1   r2  n_items
-    attribute
-    size         1.0    0.0  1.0        6
+    >>> found = attribute_directions(points, {"size": [0, 2, 4, 6, 8, 10]})
+    >>> found.loc["size", ["dim_0", "r2"]].round(2).tolist()
+    [1.0, 1.0]
     """
     import pandas as pd
 

@@ -18,7 +18,7 @@ _SPLITS, _TOL = 16, 1e-5
 _PRIOR_PER_DIM = 4.0  # the other items count as this many participants for each dimension
 # The scatter of n people is itself uncertain, which widens a region as Student's t widens an
 # interval: by a factor of 1 + this / n. People differ in few ways, so it does not grow with dim.
-_FEW_PEOPLE = 12.0
+_FEW_PEOPLE = 5.0
 
 
 def with_people(

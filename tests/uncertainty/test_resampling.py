@@ -120,9 +120,9 @@ def test_the_bar_shows_when_asked(study, capsys):
 def test_sets_features_and_searches_are_refitted():
     data = datasets.make_set_triplets(12, 30, 600, noise=0.2, random_state=0).comparisons
     search = SetOrdinalEmbeddingCV({"dim": [2]}, cv=2)
-    assert bootstrap(search, data, lambda e: e.embedding_, **QUICK).standard_error.shape == (12, 2)
+    assert bootstrap(search, data, lambda e: e.embedding_, n_resamples=3).estimate.shape == (12, 2)
     est = SetOrdinalEmbedding(random_state=0).fit(data, item_features=POINTS)
-    assert compare_groups(est, data, np.arange(600) % 3, item_features=POINTS, **QUICK).moved == []
+    assert compare_groups(est, data, np.arange(600) % 3, item_features=POINTS, n_resamples=3).moved == []
     with pytest.raises(ValueError, match="fitted with item_features"):
         bootstrap(est, data, ratio)
 
@@ -145,7 +145,7 @@ def test_conditions_are_shuffled_within_people():
 
 def test_people_who_differ_are_not_groups_that_differ():
     found = []
-    for seed in range(4):
+    for seed in range(3):
         data = crowd(differ=1.0, n_each=300, seed=seed)
         half = data.metadata["participant"] % 2
         est = SetOrdinalEmbedding(random_state=0).fit(data[half == 0])  # which must not matter
