@@ -44,14 +44,18 @@ def crowd(points: np.ndarray, n_people: int, n_each: int, differ: float, seed: i
 def inside(data: Comparisons, dim: int, seed: int) -> list[float]:
     """Return the share of items within the 90% region of the difference between two halves."""
     half = random_half(data, seed)
-    fits = [(SetOrdinalEmbedding(dim, random_state=seed).fit(d), d) for d in (data[half], data[~half])]
+    fits = [
+        (SetOrdinalEmbedding(dim, random_state=seed).fit(d), d) for d in (data[half], data[~half])
+    ]
     ours, theirs = (est.embedding_ - est.embedding_.mean(axis=0) for est, _ in fits)
     turn, fit = orthogonal_procrustes(theirs, ours)
     turn *= fit / np.square(theirs).sum()
     moves, shares = theirs @ turn - ours, []
     for participants in (False, True):
         first, second = (item_covariances(*pair, participants=participants) for pair in fits)
-        lengths = np.einsum("ni,nij,nj->n", moves, np.linalg.inv(first + turn.T @ second @ turn), moves)
+        lengths = np.einsum(
+            "ni,nij,nj->n", moves, np.linalg.inv(first + turn.T @ second @ turn), moves
+        )
         shares.append(np.mean(lengths < chi2.ppf(0.9, dim)))
     return shares
 
@@ -60,7 +64,9 @@ def regions() -> None:
     data, points, rows = faces(), np.random.default_rng(0).normal(size=(30, 2)), []
     studies = [(f"cfd_faces, dim {dim}", dim, lambda seed: data) for dim in (2, 3, 4, 8)]
     for name, differ in [("alike", 0.0), ("different", 0.5)]:
-        studies.append((f"40 simulated, {name}", 2, lambda s, d=differ: crowd(points, 40, 300, d, s)))
+        studies.append(
+            (f"40 simulated, {name}", 2, lambda s, d=differ: crowd(points, 40, 300, d, s))
+        )
     for name, dim, study in studies:
         shares = np.array([inside(study(seed), dim, seed) for seed in range(100, 124)])
         rows.append([name, *(f"{share:.1%}" for share in shares.mean(axis=0))])
@@ -109,7 +115,9 @@ def groups(n_splits: int = 100, dim: int = 3) -> None:
     found, start = [], time.process_time()
     for seed in range(10):
         half, pair = random_half(data, seed), np.random.default_rng(seed).permutation(36)[:2]
-        result = compare_groups(est, with_swap(data, half, pair), half, random_state=seed, verbose=False)
+        result = compare_groups(
+            est, with_swap(data, half, pair), half, random_state=seed, verbose=False
+        )
         moved = set(result.moved)
         found.append([result.pvalue <= 0.05, bool(moved - set(pair)), moved >= set(pair)])
     rows.append(["Two faces swapped in one half", 10, *np.sum(found, axis=0)])
@@ -128,9 +136,20 @@ def axes() -> None:
         start = time.process_time()
         est = SetOrdinalEmbedding(32, random_state=seed).fit(train)
         weights = inspection.readable_axes(est, 24).to_numpy()
-        seconds, best = time.process_time() - start, np.corrcoef(spose.T, weights.T)[:20, 20:].max(1)
+        seconds, best = (
+            time.process_time() - start,
+            np.corrcoef(spose.T, weights.T)[:20, 20:].max(1),
+        )
         accuracy = metrics.choice_accuracy(est, repeated)
-        rows.append([seed, (best > 0.7).sum(), f"{(weights == 0).mean():.0%}", f"{accuracy:.2%}", f"{seconds:.1f}"])
+        rows.append(
+            [
+                seed,
+                (best > 0.7).sum(),
+                f"{(weights == 0).mean():.0%}",
+                f"{accuracy:.2%}",
+                f"{seconds:.1f}",
+            ]
+        )
     show(["Seed", "Matched", "Zeros", "Accuracy", "CPU seconds"], rows)
 
 

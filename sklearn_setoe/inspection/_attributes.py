@@ -19,9 +19,7 @@ _LEAST_ITEMS, _MOST_CLASSES = 5, 50
 _PENALTIES = np.logspace(-5, 1, 13)  # beside the summed squares of one coordinate
 
 
-def attribute_directions(
-    estimator: Any, table: Any, *, cv: int = 10, random_state: Any = 0
-) -> Any:
+def attribute_directions(estimator: Any, table: Any, *, cv: int = 10, random_state: Any = 0) -> Any:
     """Find the direction in which each attribute of the items grows, and how well it fits.
 
     Each attribute is a ridge regression on the item vectors. Draw the result with

@@ -116,7 +116,9 @@ def _given_distances(features: Any, table: Points, rows: Array) -> Array:
     values, columns = table.values, getattr(features, "columns", None)
     in_order = columns is None or list(map(str, columns)) == list(map(str, table.labels or ()))
     is_square = in_order and values.shape[0] == values.shape[1]
-    if not (is_square and np.allclose(values, values.T) and np.allclose(values.diagonal(), 0, atol=1e-6)):
+    if not (
+        is_square and np.allclose(values, values.T) and np.allclose(values.diagonal(), 0, atol=1e-6)
+    ):
         raise ValueError(
             "With metric='precomputed', features must be a symmetric table of distances, with "
             "its columns in the order of its rows, and zeros on the diagonal."

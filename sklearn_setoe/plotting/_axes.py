@@ -60,7 +60,10 @@ def top_items(axes: Any, n_items: int = 6, *, n_columns: int = 4, figure: Any = 
         figure = plt.figure(figsize=size, layout="constrained")
     largest = float(axes.max().max()) or 1.0
     for i, (title, weights) in enumerate(axes.items()):
-        ax, top = figure.add_subplot(n_rows, n_columns, i + 1), weights[weights > 0].nlargest(n_items)
+        ax, top = (
+            figure.add_subplot(n_rows, n_columns, i + 1),
+            weights[weights > 0].nlargest(n_items),
+        )
         ax.barh(range(len(top)), top.to_numpy(), color=_BLUE)
         ax.set_yticks(range(len(top)), list(map(str, top.index)), **AS_TYPED)
         ax.set_title(str(title), fontsize=9, **AS_TYPED)
@@ -121,7 +124,7 @@ def attribute_arrows(display: Any, directions: Any, *, min_r2: float = 0.1) -> E
     backing = {"facecolor": "white", "alpha": 0.8, "linewidth": 0, "pad": 1}
     for (name, r2), step in zip(shown["r2"].items(), steps, strict=True):
         tip = tuple(centre + step)
-        ax.annotate("", tip, tuple(centre), arrowprops=arrow, annotation_clip=False, zorder=7)
+        ax.annotate("", tip, tuple(centre), arrowprops=arrow, annotation_clip=False, zorder=9)
         label = ax.annotate(f"{name} (R² {r2:.2f})", tip, (4, 0), textcoords="offset points")
         label.set(color=_RED, size=8, weight="bold", zorder=8, bbox=backing, **AS_TYPED)
         label.set_in_layout(False)

@@ -44,7 +44,9 @@ def test_directions_are_matched_by_name_and_scored_on_held_out_items():
     assert found.loc["kind=up", "dim_1"] > 0.9 > -0.9 > found.loc["kind=down", "dim_1"]
 
 
-@pytest.mark.parametrize(("method", "correlate"), [("spearman", stats.spearmanr), ("pearson", stats.pearsonr)])
+@pytest.mark.parametrize(
+    ("method", "correlate"), [("spearman", stats.spearmanr), ("pearson", stats.pearsonr)]
+)
 def test_rsa_is_the_correlation_of_distances(method, correlate):
     features = MAP + NOISE
     expected = correlate(pdist(MAP), pdist(features, "cosine")).statistic
@@ -57,7 +59,9 @@ def test_rsa_is_the_correlation_of_distances(method, correlate):
 def test_rsa_permutes_items():
     # Of the 24 orders of four points with distinct distances, one gives them back.
     points = [[0], [1], [3], [7]]
-    assert rsa(points, points, n_resamples=3000, random_state=0).pvalue == pytest.approx(1 / 24, abs=0.01)
+    assert rsa(points, points, n_resamples=3000, random_state=0).pvalue == pytest.approx(
+        1 / 24, abs=0.01
+    )
     assert rsa(MAP, NOISE, random_state=0).pvalue > 0.05
 
 

@@ -122,7 +122,10 @@ def test_sets_features_and_searches_are_refitted():
     search = SetOrdinalEmbeddingCV({"dim": [2]}, cv=2)
     assert bootstrap(search, data, lambda e: e.embedding_, n_resamples=3).estimate.shape == (12, 2)
     est = SetOrdinalEmbedding(random_state=0).fit(data, item_features=POINTS)
-    assert compare_groups(est, data, np.arange(600) % 3, item_features=POINTS, n_resamples=3).moved == []
+    assert (
+        compare_groups(est, data, np.arange(600) % 3, item_features=POINTS, n_resamples=3).moved
+        == []
+    )
     with pytest.raises(ValueError, match="fitted with item_features"):
         bootstrap(est, data, ratio)
 

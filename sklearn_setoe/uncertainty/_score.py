@@ -91,4 +91,9 @@ def _without_each_block(est: Any, data: Comparisons, units: Units) -> Array:
     """A comparison rests on two ratings, so units are left out and the score is taken anew."""
     n_blocks = min(units.n_units, _BLOCKS_OF_RATINGS) if len(data) > 2 else 0
     block = np.random.default_rng(0).permutation(units.n_units) % max(n_blocks, 1)
-    return np.array([est.score(data, sample_weight=1.0 * (block != i)[units.of_question]) for i in range(n_blocks)])
+    return np.array(
+        [
+            est.score(data, sample_weight=1.0 * (block != i)[units.of_question])
+            for i in range(n_blocks)
+        ]
+    )

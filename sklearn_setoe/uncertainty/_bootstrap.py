@@ -18,7 +18,14 @@ from .._data.units import Units, units_of
 from .._estimators.methods import SetModel, fitted_record, with_record
 from .._fit.refit import Refitter
 from .._fit.warm_start import remembered_questions
-from ._resampling import check_results, fit_clone, fitted_or_none, has_people, refitter_of, run_resamples
+from ._resampling import (
+    check_results,
+    fit_clone,
+    fitted_or_none,
+    has_people,
+    refitter_of,
+    run_resamples,
+)
 from ._score import LEVEL, Interval
 
 # A refit that stops early stays near the first fit, and so understates the uncertainty.

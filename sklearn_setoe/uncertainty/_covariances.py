@@ -4,19 +4,26 @@ from __future__ import annotations
 
 from typing import Any
 
-from ._data.arguments import local_generator
-from ._data.arrays import Array
-from ._data.comparisons import Comparisons
-from ._data.limits import MAX_PARAMETERS, check_size
-from ._estimators.methods import fitted_record
-from ._posterior.fitted import posterior_of
-
-__all__ = ["item_covariances"]
+from .._data.arguments import local_generator
+from .._data.arrays import Array
+from .._data.comparisons import Comparisons
+from .._data.limits import MAX_PARAMETERS, check_size
+from .._data.units import units_of
+from .._estimators.methods import fitted_model, fitted_record
+from .._posterior.fitted import posterior_of
+from ._people import with_people
 
 _DRAWS = 256  # at most, of a large model, whose covariance is partly sampled
 
 
-def item_covariances(estimator: Any, comparisons: Comparisons, *, random_state: Any = 0) -> Array:
+def item_covariances(
+    estimator: Any,
+    comparisons: Comparisons,
+    *,
+    participants: bool = True,
+    n_jobs: int | None = None,
+    random_state: Any = 0,
+) -> Array:
     """Estimate how far each item's vector would move if the study were run again.
 
     This is uncertainty about one item, and shrinks with more answers. It is not a set's
@@ -31,9 +38,15 @@ def item_covariances(estimator: Any, comparisons: Comparisons, *, random_state: 
         The model.
     comparisons : Comparisons
         The answers that it was fitted on.
+    participants : bool, default=True
+        Whether the study is run again with other people, if ``metadata["participant"]`` names
+        two or more. False takes all questions as independent, which gives narrower regions.
+        True costs 32 warm refits to halves of the people.
+    n_jobs : int, default=None
+        Number of joblib workers for those refits.
     random_state : int, RandomState or None, default=0
         Past 2,500 numbers in ``embedding_``, part of the result comes from random draws, and
-        a variance is off by about a tenth at most. This is their seed.
+        a variance is off by about a tenth at most. This is their seed, and that of the halves.
 
     Returns
     -------
@@ -53,4 +66,8 @@ def item_covariances(estimator: Any, comparisons: Comparisons, *, random_state: 
     numbers = n_items * dim * max(dim, _DRAWS)
     check_size(numbers, 4 * MAX_PARAMETERS, "numbers for the covariances", "Lower dim.")
     posterior = posterior_of(fitted_record(estimator), comparisons)
-    return posterior.item_covariances(_DRAWS, local_generator(random_state))
+    rng, units = local_generator(random_state), units_of(comparisons)
+    covariances = posterior.item_covariances(_DRAWS, rng)
+    if participants and units.are_people:
+        return with_people(covariances, fitted_model(estimator), comparisons, units, rng, n_jobs)
+    return covariances
