@@ -41,7 +41,7 @@ def with_people(
     if has_people(est) or fitted_record(est).scaler is not None:  # which the refits leave out
         centre = aligned(refitter.refit(study, rng).embedding[items], centre)
     halves = partial(_moves_of_halves, refitter, units, items, centre)
-    moves = np.concatenate(run_resamples(halves, _SPLITS, rng, n_jobs, None)).transpose(1, 2, 0)
+    moves = np.concatenate(run_resamples(halves, _SPLITS, rng, n_jobs, False)).transpose(1, 2, 0)
 
     variances, axes = np.linalg.eigh(covariances[items])
     deviations = np.sqrt(np.maximum(variances, 1e-6 * variances.max()) + 1e-300)[:, None]
