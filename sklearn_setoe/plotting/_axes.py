@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from sklearn.linear_model import LinearRegression
@@ -135,7 +135,7 @@ def attribute_arrows(display: Any, directions: Any, *, min_r2: float = 0.1) -> E
     if n_hidden := len(directions) - len(shown):
         note += f" ({n_hidden} with R² < {min_r2:g} not drawn)"
     ax.set_title(note, loc="left", fontsize=8, color=_RED)
-    return display
+    return cast(EmbeddingDisplay, display)
 
 
 def _page_of(display: EmbeddingDisplay) -> tuple[Array, Array]:
