@@ -1,6 +1,7 @@
 """Sphinx configuration."""
 
 import sklearn_setoe
+from sklearn_setoe import datasets
 
 project = "sklearn_setoe"
 author = "the sklearn_setoe developers"
@@ -32,6 +33,10 @@ sphinx_gallery_conf = {
     "download_all_examples": False,
     "write_computation_times": False,
 }
+try:
+    datasets.fetch_faces()
+except OSError:  # that example has no simulated stand-in, so it is shown without its output
+    sphinx_gallery_conf["filename_pattern"] = "/plot_(?!faces)"
 html_theme = "pydata_sphinx_theme"
 html_title = project
 html_sidebars = {

@@ -5,10 +5,8 @@ from __future__ import annotations
 from typing import Any, cast
 
 import numpy as np
-from sklearn.linear_model import LinearRegression
 
 from .._data.arguments import integer_in
-from .._data.arrays import Array
 from .._data.limits import check_size
 from ._embedding import EmbeddingDisplay
 
@@ -111,7 +109,8 @@ def attribute_arrows(display: Any, directions: Any, *, min_r2: float = 0.1) -> E
         display = EmbeddingDisplay.from_estimator(display)
     elif not hasattr(display, "ax_"):
         display.plot()
-    vectors, (page, projection) = shown.filter(regex=r"^dim_\d+$").to_numpy(), _page_of(display)
+    vectors, projection = shown.filter(regex=r"^dim_\d+$").to_numpy(), display.projection_
+    page = np.asarray(display.items_.get_offsets())[np.isfinite(display.items).all(axis=1)]
     if vectors.shape[1] != len(projection):
         raise ValueError(
             f"directions has {vectors.shape[1]} dimensions, and the map {len(projection)}. Pass "
@@ -136,13 +135,3 @@ def attribute_arrows(display: Any, directions: Any, *, min_r2: float = 0.1) -> E
         note += f" ({n_hidden} with R² < {min_r2:g} not drawn)"
     ax.set_title(note, loc="left", fontsize=8, color=_RED)
     return cast(EmbeddingDisplay, display)
-
-
-def _page_of(display: EmbeddingDisplay) -> tuple[Array, Array]:
-    """Return where the items were drawn, and the (dim, 2) map that put them there."""
-    items = np.asarray(display.items, dtype=float)
-    drawn = np.isfinite(items).all(axis=1)
-    page = np.asarray(display.items_.get_offsets())[drawn]
-    if items.shape[1] == 1:  # upward is only the rank
-        return page, np.eye(1, 2)
-    return page, LinearRegression().fit(items[drawn], page).coef_.T
