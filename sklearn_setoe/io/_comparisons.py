@@ -13,6 +13,7 @@ from .._data.comparisons import Comparisons
 from ._answers import read_responses
 from ._assembly import assemble
 from ._cells import text_of, warn_of_twins
+from ._checks import marked_checks
 from ._columns import FEWEST_SHOWN, FIXED_SIZE, RATINGS, ROLE_WORDS, Roles
 from ._headers import refuse_stray_header, repeated_headers
 from ._lists import Names
@@ -116,19 +117,23 @@ def read_comparisons(
     by_name = any(isinstance(column, str) for column in roles.main)
     table, roles = roles.resolved(table, header, sides)
 
-    cells = Names.read(table, roles.main[: -1 if roles.kind in RATINGS else None])
+    n_as_typed = FEWEST_SHOWN[roles.kind] * roles.planned
+    cells = Names.read(table, roles.main[: -1 if roles.kind in RATINGS else None], n_as_typed)
     if len(again := repeated_headers(table, cells.joined(), cells.names, ROLE_WORDS)):
         kept = np.delete(np.arange(len(table)), again)
         table, cells = table.select(kept), cells.select(kept)
     if len(table) == 0:
         raise table.error(None, "there is no row of data.")
-    cells = cells.with_lists(item_sep, FEWEST_SHOWN[roles.kind], _list_columns(roles))
+    if not roles.planned:
+        cells = cells.with_lists(item_sep, FEWEST_SHOWN[roles.kind], _list_columns(roles))
     responses = read_responses(table, roles, cells, sides, missing_given=missing is not None)
 
     left_out = {
         reason: table.cells[rows].set_axis(table.titles, axis=1).rename_axis(table.unit)
         for reason, rows in responses.left_out.items()
     }
+    if (checks := left_out.get("attention checks")) is not None:
+        left_out["attention checks"] = marked_checks(checks, table, roles, responses)
     report = ", ".join(f"{len(rows)} {reason}" for reason, rows in left_out.items())
     if left_out:
         kept = np.flatnonzero(~np.any(list(responses.left_out.values()), axis=0))
