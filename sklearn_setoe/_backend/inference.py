@@ -91,6 +91,13 @@ def set_vectors(model: Model, membership: csr_array, *, spread: bool = True) -> 
         return (state.set_vectors() if spread else state.mu).numpy()
 
 
+def pooled_by(model: Model, pooling: Pooling, items: Array, vectors: Array) -> Array:
+    """Return the set vectors under a ``pooling`` of ``items``, which lie at ``vectors``."""
+    params = _Tensors(model.parameters, items)
+    params["embedding"] = to_tensor(vectors, np.float64, "cpu")
+    return _forward(model.structure, pooling, params, 0.0, Stage.TRANSFORM).set_vectors().numpy()
+
+
 def distance_gaps(model: Model, membership: csr_array, rows: Array) -> Array:
     """Return the evidence that J is closer in each row (I, J, K): ``D_IK - D_IJ``."""
     return table_gaps(set_vectors(model, membership), rows, model.structure)
