@@ -98,6 +98,14 @@ def pooled_by(model: Model, pooling: Pooling, items: Array, vectors: Array) -> A
     return _forward(model.structure, pooling, params, 0.0, Stage.TRANSFORM).set_vectors().numpy()
 
 
+def pair_distances(model: Model, membership: csr_array, pairs: Array) -> Array:
+    """Return the distance between the two sets of each row."""
+    table, found = set_vectors(model, membership), np.empty(len(pairs))
+    for block in slices(len(pairs), 1 + 8 * _ROWS_AT_ONCE // table.shape[1]):
+        found[block] = np.linalg.norm(table[pairs[block, 0]] - table[pairs[block, 1]], axis=1)
+    return found
+
+
 def distance_gaps(model: Model, membership: csr_array, rows: Array) -> Array:
     """Return the evidence that J is closer in each row (I, J, K): ``D_IK - D_IJ``."""
     return table_gaps(set_vectors(model, membership), rows, model.structure)

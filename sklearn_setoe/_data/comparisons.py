@@ -31,7 +31,7 @@ from .references import SetLookup
 from .sets import read_sets
 from .storage import Choices, Ratings
 from .summary import Summary, summarise
-from .triplets import read_triplets
+from .triplets import read_pairs, read_triplets
 
 
 class Comparisons:
@@ -326,12 +326,11 @@ class Comparisons:
         [[2, 3, 0, 1]]
         """
         lookup = SetLookup(sets)
-        (rated,) = lookup.rows(pairs=pairs)
-        if rated.ndim != 2 or rated.shape[1] != 2:
-            raise ValueError(f"pairs must have shape (n_pairs, 2), got {rated.shape}.")
+        rated = read_pairs(pairs, lookup)
         values = as_numbers(distances, "distances", "numbers").astype(np.float64)
         check_length(values, "distances", len(rated), "pair")
-        ratings = Ratings(rated, -values if similarity else values, None)
+        sign = -1 if similarity else 1
+        ratings = Ratings(rated, sign * values, None, sign=sign)
         return cls._new(lookup, ratings, weights, metadata)
 
     @classmethod
@@ -571,6 +570,17 @@ def sets_of(data: Comparisons) -> Sets:
 
 def stored_rows(data: Comparisons) -> Choices | Ratings:
     return data._rows
+
+
+def question_ids(data: Comparisons) -> Array:
+    """Return the id of each row."""
+    return data._question_ids()
+
+
+def ratings_of(said: Any) -> Ratings | None:
+    """Return the rated pairs, if that is what was said."""
+    rows = said._rows if isinstance(said, Comparisons) else None
+    return rows if isinstance(rows, Ratings) else None
 
 
 def answers_of(data: Comparisons, *, ties: bool, sample_weight: Any = None) -> Answers:

@@ -163,6 +163,7 @@ def merge_rows(parts: Sequence[Choices | Ratings], row_of: list[Array]) -> Choic
             np.vstack([new[part.pairs] for part, new in zip(rated, row_of, strict=True)]),
             np.concatenate([part.distances for part in rated]),
             weights([part.n_rows for part in rated]),
+            sign=rated[0].sign if len({part.sign for part in rated}) == 1 else 0,
         )
 
     choices = [part.choices for part in parts]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -103,6 +103,8 @@ class Ratings:
     pairs: Array
     distances: Array
     weights: Array | None
+    # The user's ratings are sign * distances: -1 for similarities, and 0 if both kinds were joined.
+    sign: int = field(default=1, kw_only=True)
 
     @property
     def n_rows(self) -> int:
@@ -134,7 +136,8 @@ class Ratings:
         return Choices(rows, np.ones(len(rows), dtype=np.int8), weights, near)
 
     def take(self, rows: Array) -> Ratings:
-        return Ratings(self.pairs[rows], self.distances[rows], _pick(self.weights, rows))
+        weights = _pick(self.weights, rows)
+        return replace(self, pairs=self.pairs[rows], distances=self.distances[rows], weights=weights)
 
     def reweighted(self, row_weights: Array) -> Ratings:
         return replace(self, weights=row_weights * (1.0 if self.weights is None else self.weights))

@@ -119,3 +119,11 @@ def _as_labels(rows: Array, column: int) -> str:
         first = next((code for code in codes if code in ("1", "True")), codes[0])
         return f"rows[:, {column}] == {str(first)!r}"
     return f"rows[:, {column}]" + ("" if codes[0] < 0 else " == 1")
+
+
+def read_pairs(pairs: Any, lookup: SetLookup) -> Array:
+    """Return rows of two set numbers."""
+    (rows,) = lookup.rows(pairs=pairs)
+    if rows.ndim != 2 or rows.shape[1] != 2:
+        raise ValueError(f"pairs must have shape (n_pairs, 2), got {rows.shape}.")
+    return rows

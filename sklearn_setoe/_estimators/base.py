@@ -13,7 +13,7 @@ from .._backend.parts.priors import FeaturePrior
 from .._data.answers import Answers
 from .._data.arguments import local_generator
 from .._data.arrays import Array
-from .._data.comparisons import Comparisons, answers_of
+from .._data.comparisons import Comparisons, answers_of, ratings_of
 from .._data.features import Scaler, read_features
 from .._data.forms import read_call
 from .._data.graph import UnconnectedWarning, part_sizes
@@ -127,6 +127,7 @@ class BaseSetEmbedding(SetModel):
                 rng,
                 progress,
                 previous=last.model if last else None,
+                ratings=ratings_of(said),
                 init=None
                 if last
                 else read_init(self.init if init is None else init, items, structure),

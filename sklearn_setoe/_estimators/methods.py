@@ -18,13 +18,16 @@ from .._backend.inference import set_vectors
 from .._data.answers import Answers
 from .._data.arrays import Array
 from .._data.columns import read_sample_weight
-from .._data.comparisons import Comparisons, answers_of, for_one_call, sets_of
+from .._data.comparisons import Comparisons, answers_of, for_one_call, ratings_of, sets_of
 from .._data.forms import read_call
 from .._data.limits import MAX_DISTANCES, check_size
 from .._data.membership import Sets, singletons
+from .._data.references import SetLookup
+from .._data.triplets import read_pairs
 from .._model.model import Model
 from .fitted import Fitted
 from .model_file import write_model
+from .ratings import predict_ratings
 from .validation import RULES
 
 
@@ -157,6 +160,43 @@ class SetModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator)
         """
         est = self._given(item_features)
         return est._fitted.probabilities(*est._asked(X, triplets))
+
+    def predict_ratings(
+        self, X: Any, pairs: Any = None, *, interval: float | None = None, item_features: Any = None
+    ) -> Any:
+        """Predict ratings, after a fit to rated pairs.
+
+        They are on the scale of the training ratings and within their range: similarities if
+        those were similarities, and distances if those were distances. See :doc:`/ratings`.
+
+        Parameters
+        ----------
+        X : collection of sets, Comparisons or None
+            The sets, or a :class:`Comparisons` of rated pairs, which holds the pairs too.
+        pairs : array-like of shape (n_pairs, 2), default=None
+            Row numbers or names of the sets.
+        interval : float, default=None
+            A level between 0 and 1, such as 0.9, to get an interval too. It holds that share of
+            the ratings of pairs like those that :meth:`fit` held out.
+        item_features : optional
+            As in :meth:`transform`.
+
+        Returns
+        -------
+        ratings : ndarray of shape (n_pairs,)
+            The expected rating of each pair.
+        lower, upper : ndarray of shape (n_pairs,)
+            The ends of its interval. Only with ``interval``.
+        """
+        est = self._given(item_features)
+        if pairs is not None:
+            lookup = SetLookup(None if X is None else est._read(X))
+            rows = read_pairs(pairs, lookup)
+            sets = lookup.sets or singletons(int(rows.max()) + 1)
+            return predict_ratings(est._fitted, sets, rows, interval)
+        if (rated := ratings_of(X)) is None:
+            raise ValueError("pairs is None. Pass (sets, pairs) or a Comparisons of rated pairs.")
+        return predict_ratings(est._fitted, sets_of(X), rated.pairs, interval)
 
     def triplet_error(
         self,

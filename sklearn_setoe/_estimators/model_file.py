@@ -24,6 +24,7 @@ from .._model.calibration import Calibration
 from .._model.history import History
 from .._model.model import Model
 from .._model.parameters import Parameters
+from .._model.rating_scale import RatingScale
 from .._model.structure import Structure
 from .._version import __version__
 from .fitted import Fitted
@@ -85,6 +86,8 @@ def write_model(
     arrays |= {"question_keys": history.question_keys, "set_keys": history.set_keys}
     if scaler:
         arrays |= {"feature_offset": scaler.offset, "feature_factor": scaler.factor}
+    if model.rating_scale:
+        arrays |= {f"ratings/{name}": values for name, values in asdict(model.rating_scale).items()}
     header["arrays"] = list(arrays)
 
     target = Path(path).expanduser().resolve()
@@ -150,11 +153,13 @@ def _rebuilt(header: dict[str, Any], arrays: dict[str, Array]) -> Fitted:
     keys: dict[str, Any] = {
         name: arrays[name] for name in ("question_keys", "set_keys") if name in arrays
     }
+    scale = {k.removeprefix("ratings/"): v for k, v in arrays.items() if k.startswith("ratings/")}
     model = Model(
         structure,
         parameters,
         Calibration(**header["calibration"]),
         History(**header["history"], **keys),
+        RatingScale(**scale) if scale else None,
     )
 
     names, columns, n_items = header["items"], header["columns"], len(parameters.known)

@@ -16,6 +16,7 @@ from .._data.answers import Answers
 from .._data.arrays import Array
 from .._data.features import Features
 from .._data.keys import set_keys
+from .._data.storage import Ratings
 from .._data.targets import Targets
 from .._model import tuning
 from .._model.calibration import Calibration
@@ -27,6 +28,7 @@ from .holdout import hold_out
 from .new_sets import may_be_less_sure, with_new_sets
 from .progress import Progress
 from .prototypes import with_prototypes, without_prototypes
+from .ratings import with_rating_scale
 from .scoring import HeldOutScorer, fit_temperature_and_floor
 from .search import Choice, Search
 from .starts import Start, likely_starts, new_model
@@ -52,6 +54,7 @@ def fit_model(
     *,
     previous: Model | None = None,
     init: Array | None = None,
+    ratings: Ratings | None = None,
 ) -> Solution:
     """Fit all that was ``said``, going on from the ``previous`` model if there is one."""
     n_items, targets = membership.shape[1], None
@@ -70,9 +73,10 @@ def fit_model(
     if previous is not None:
         check_earlier_answers(previous, membership, study)
         previous = under_new_settings(previous, settings, study)
-    if previous is not None and not needs_new_search(previous, study):
-        solution = fit.resumed(previous, rng)
-        model = solution.model
+    lacks_scale = ratings is not None and previous is not None and previous.rating_scale is None
+    if previous is not None and not needs_new_search(previous, study) and not lacks_scale:
+        solution, choice = fit.resumed(previous, rng), None
+        model = replace(solution.model, rating_scale=previous.rating_scale)
     else:
         choice = fit.search(rng)
         if previous is None:
@@ -82,6 +86,7 @@ def fit_model(
         calibration = fit.calibration(solution.model, choice, rng)
         history = History(len(answers), tightness(solution.model))
         model = replace(solution.model, calibration=calibration, history=history)
+    model = with_rating_scale(model, membership, ratings, answers, choice)
     return replace(solution, model=without_prototypes(fit.remembering(model), n_items))
 
 

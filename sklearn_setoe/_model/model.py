@@ -9,6 +9,7 @@ from .._data.arrays import Array
 from .calibration import Calibration
 from .history import History
 from .parameters import Parameters
+from .rating_scale import RatingScale
 from .structure import Structure
 
 
@@ -20,6 +21,7 @@ class Model:
     parameters: Parameters
     calibration: Calibration = field(default_factory=Calibration)
     history: History = field(default_factory=History)
+    rating_scale: RatingScale | None = None  # after a fit to rated pairs
 
     @property
     def embedding(self) -> Array:

@@ -56,6 +56,9 @@ WEAKER_ALPHAS = (1e-1, 1e-2, 1e-3, 1e-4)
 # Sets in training hardly care about near ties, but new sets do better with a stronger penalty and
 # with the mean. The others must lower the held-out loss by these shares.
 WEAKER_ALPHA_MARGIN, SUM_MARGIN = 0.002, 0.05
+# A few dozen held-out ratings often favour a weak penalty by chance, so among rated sets a stronger
+# one is kept until it is worse by this share.
+RATING_MARGIN = 0.03
 OTHER_START_MARGIN = 0.02  # held-out neighbours cannot see that a whole map is folded
 SUM_GIVEN_UP = 1.05  # times the mean's loss, at which the sum is not tried again with its spread
 # A fit to targets hands its centroids to the next step of a pipeline. A spread that wins narrowly

@@ -47,7 +47,7 @@ def assemble(
             raise table.error(None, "rated pairs have no column for 'question' or 'tie'.")
         sign = -1 if roles.kind == "similarity" else 1
         stored = Ratings(
-            np.ascontiguousarray(shown, np.int32), sign * responses.chosen[:, 0], weights
+            np.ascontiguousarray(shown, np.int32), sign * responses.chosen[:, 0], weights, sign=sign
         )
         found = find_questions(table, roles, shown, metadata, may_group=False)
     else:

@@ -11,9 +11,10 @@ from scipy.special import betaln, comb, gammainc, gammainccinv, gammaincinv, roo
 from scipy.stats import chi2, norm
 
 from .._data.arrays import Array
-from .._data.comparisons import Comparisons
+from .._data.comparisons import Comparisons, ratings_of
 from .._data.keys import first_of_each, scramble
 from .._data.responses import Responses
+from ._rating_ceiling import rating_ceiling
 from ._votes import FEWEST_QUESTIONS, Votes, count_votes
 
 _WIDEST_MARGIN = 0.05  # at 95% confidence
@@ -38,6 +39,10 @@ def noise_ceiling(comparisons: Comparisons) -> float:
     more repeats there are, the less it matters. See :ref:`noise_ceiling` for how close
     the estimate comes, and for what counts as a repeat.
 
+    For **rated pairs**, it is the highest Pearson correlation that any prediction can have with
+    single ratings: ``sqrt(1 - noise variance / variance of all ratings)``. The noise is measured
+    on the repeated pairs, and assumed to be as large on the others. See :doc:`/ratings`.
+
     Parameters
     ----------
     comparisons : Comparisons
@@ -47,7 +52,7 @@ def noise_ceiling(comparisons: Comparisons) -> float:
     Returns
     -------
     float
-        From 0 to 1, over the repeated questions alone.
+        From 0 to 1. For choices, it is over the repeated questions alone.
 
     Raises
     ------
@@ -70,7 +75,10 @@ def noise_ceiling(comparisons: Comparisons) -> float:
     >>> round(noise_ceiling(data), 2)
     0.75
     """
-    value, doubt = estimate_ceiling(comparisons)
+    if (ratings := ratings_of(comparisons)) is not None:
+        value, doubt = rating_ceiling(comparisons, ratings, _WIDEST_MARGIN)
+    else:
+        value, doubt = estimate_ceiling(comparisons)
     if doubt is not None:
         warnings.warn(doubt, UserWarning, stacklevel=2)
     return value

@@ -28,7 +28,7 @@ def count_votes(data: Comparisons, responses: Responses | None = None) -> Votes:
     """Count ``responses``, by default the whole ones, leaving out all that are copies."""
     if responses is None:
         responses = whole_responses(data)
-    person = _people(data)[responses.row]
+    person = people_of(data)[responses.row]
     said = responses.said + scramble(responses.asked)
     named = _first_of_each_person(responses, person)
     unnamed = _without_copies(data, responses, said, np.flatnonzero(person == 0))
@@ -55,14 +55,14 @@ def count_votes(data: Comparisons, responses: Responses | None = None) -> Votes:
     )
 
 
-def _people(data: Comparisons) -> Array:
+def people_of(data: Comparisons) -> Array:
     """Give each row its participant's key, or 0 if that is unknown."""
     if "participant" not in data.metadata:
         return np.zeros(len(data), dtype=np.uint64)
-    return _keys(data.metadata["participant"])
+    return id_keys(data.metadata["participant"])
 
 
-def _keys(ids: Array) -> Array:
+def id_keys(ids: Array) -> Array:
     """Give ids of any type a key each, and missing ones 0."""
     numbers: dict[Any, int] = {}
     found = [0 if _missing(x) else numbers.setdefault(x, len(numbers) + 1) for x in ids.tolist()]
@@ -89,7 +89,7 @@ def _without_copies(data: Comparisons, responses: Responses, said: Array, which:
     """Leave out of ``which`` the responses that are seen to be copies, whoever gave them."""
     # A row that was selected twice has kept its id.
     ids = np.zeros(len(data), dtype=np.uint64)
-    ids[stored_rows(data).question_of_shown] = _keys(data.question)
+    ids[stored_rows(data).question_of_shown] = id_keys(data.question)
     which = which[first_of_each(said[which] + ids[responses.row[which]])[0]]
     if len(np.unique(responses.asked[which])) < FEWEST_QUESTIONS:
         return which
