@@ -2,6 +2,7 @@
 
 import itertools
 import time
+from typing import Any
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from ._common import show
 N_PAIRS = 40
 
 
-def top(est, source, target, n, answers) -> list[tuple]:
+def top(est: Any, source: list, target: list, n: int, answers: Any) -> list[tuple]:
     found = suggest_edits(est, source, target, n, comparisons=answers)
     return list(zip(found["remove"], found["add"], strict=True))
 
@@ -63,7 +64,7 @@ def dishes(dim: int) -> list[str]:
     return [*row, f"{(time.process_time() - start) / N_PAIRS * 1000:.1f}"]
 
 
-def span(shares) -> str:
+def span(shares: Any) -> str:
     return f"{min(shares):.0%} to {max(shares):.0%}"
 
 
@@ -73,7 +74,7 @@ def main() -> None:
         found = np.array([simulated(*study, seed) for seed in range(3)])
         rows.append([*map(str, study), *map(span, found.T)])
     show(["Items", "Sets", "dim", "Noise", "Without the answers", "With them"], rows)
-    show(["dim", "Without the answers", "With them", "ms a call"], [dishes(d) for d in (2, 4, 8)])
+    show(["dim", "Without the answers", "With them", "ms a call"], [dishes(d) for d in (2, 4, 6, 8, 16)])
 
 
 if __name__ == "__main__":

@@ -137,7 +137,9 @@ class Ratings:
 
     def take(self, rows: Array) -> Ratings:
         weights = _pick(self.weights, rows)
-        return replace(self, pairs=self.pairs[rows], distances=self.distances[rows], weights=weights)
+        return replace(
+            self, pairs=self.pairs[rows], distances=self.distances[rows], weights=weights
+        )
 
     def reweighted(self, row_weights: Array) -> Ratings:
         return replace(self, weights=row_weights * (1.0 if self.weights is None else self.weights))

@@ -395,6 +395,11 @@ def fitted_record(estimator: Any) -> Fitted:
     return fitted_model(estimator)._fitted
 
 
+def read_as_fitted(estimator: Any, X: Any) -> Sets:
+    """Read sets as the methods of ``estimator`` do."""
+    return fitted_model(estimator)._read(X)
+
+
 def _described(model: Model, membership: csr_array, *, spread: bool) -> Array:
     """Return ``mu``, or ``[mu, sigma]`` with zeros for a model that has no spread."""
     found = set_vectors(model, membership, spread=spread)

@@ -65,7 +65,7 @@ def suggest_edits(
     keep : collection of items, default=None
         Members that must stay.
     kinds : str or collection of {"add", "remove", "swap"}, default=all three
-        The edits to try. None leaves the set empty.
+        The edits to try. The last member is never removed.
     amount : float, default=None
         The amount of an added item; by default the median of the members'. In a swap, the new
         item takes the amount of the old.
@@ -100,7 +100,9 @@ def suggest_edits(
     edits = _candidates(
         start, np.setdiff1d(incoming, start.items), kept, kinds, model.structure.dim
     )
-    out, new, distance = search.shortlist(edits, n if draws is None else max(_SHORTLIST, 2 * n), draws)
+    out, new, distance = search.shortlist(
+        edits, n if draws is None else max(_SHORTLIST, 2 * n), draws
+    )
 
     score = gain = search.before() - distance
     deviation = np.full(len(gain), np.nan)

@@ -9,7 +9,7 @@ import numpy as np
 from .._backend.inference import set_vectors
 from .._data.arguments import integer_in
 from .._data.comparisons import Comparisons
-from .._estimators.methods import fitted_model
+from .._estimators.methods import fitted_record, read_as_fitted
 from ._doubt import draws_of, flagged
 from ._reading import read_one
 
@@ -42,8 +42,7 @@ def nearest_sets(
     import pandas as pd
 
     integer_in(1).check("n", n)
-    est = fitted_model(estimator)
-    fitted, among = est._fitted, est._read(sets)
+    fitted, among = fitted_record(estimator), read_as_fitted(estimator, sets)
     one = read_one(fitted, query, "query", among)
     own, others = fitted.match(one, among)
     distances = np.linalg.norm(
