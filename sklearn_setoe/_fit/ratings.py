@@ -24,7 +24,7 @@ from .search import Choice
 _GRID = np.linspace(0, 1, 101)
 _MOST_ERRORS = 1999
 _BLUR = np.exp(0.1 * np.linspace(-1.5, 1.5, 7))  # factors on distances, which smooth the steps
-_PAIRS_FOR_SLOPE = 5  # held-out pairs at which their line counts as much as no correction
+_PAIRS_FOR_SLOPE = 10  # held-out pairs at which their line counts as much as no correction
 _PAIRS_FOR_SHAPE = 300  # and at which their isotonic fit counts as much as their line
 _PARTS = 10  # of the held-out pairs. Each gets its errors from a correction fitted on the others.
 
@@ -51,11 +51,12 @@ def with_rating_scale(
     errors = last.errors if last else np.zeros(0)
     if choice is not None:
         keys, found = _keys(ratings.pairs), []
+        pair = np.unique(keys, return_inverse=True)[1]
         for fold, split in zip(choice.models, choice.splits, strict=True):
             seen = np.isin(keys, np.unique(_keys(answers.rows[split.train].reshape(-1, 2))))
             distances = pair_distances(fold, membership, ratings.pairs)
             knots = _training_map(distances[seen], rated[seen], weights[seen])
-            found.append(np.array([through(knots, distances), rated, weights])[:, ~seen])
+            found.append(np.array([through(knots, distances), rated, weights, pair])[:, ~seen])
         if (held_out := np.hstack(found)).shape[1] > 1:
             correction, errors = _correction(*held_out), _errors(held_out)
     knots = _training_map(pair_distances(model, membership, ratings.pairs), rated, weights)
@@ -77,21 +78,22 @@ def _training_map(distances: Array, rated: Array, weights: Array) -> Array:
     return _isotonic(np.outer(_BLUR, distances).ravel(), np.tile(rated, n), np.tile(weights, n))
 
 
-def _correction(predicted: Array, rated: Array, weights: Array) -> Array:
+def _correction(predicted: Array, rated: Array, weights: Array, pair: Array) -> Array:
     """Go from no change to a line, and on to an isotonic fit, as held-out pairs grow in number."""
-    n = len(rated)
+    if (n := len(np.unique(pair))) < 2:  # repeated ratings of one pair share its error
+        return np.array([_GRID, _GRID])
     x, y = (np.average(values, weights=weights) for values in (predicted, rated))
     variance = weights @ np.square(predicted - x)
     slope = max(0.0, weights @ ((predicted - x) * (rated - y))) / max(variance, 1e-12)
-    line = y + slope * (_GRID - x)
+    line = y + min(slope, 1.0) * (_GRID - x)  # new pairs cannot say more than training pairs
     line += (_GRID - line) * _PAIRS_FOR_SLOPE / (n + _PAIRS_FOR_SLOPE)
     free = through(_isotonic(predicted, rated, weights), _GRID)
     return np.array([_GRID, line + (free - line) * n / (n + _PAIRS_FOR_SHAPE)])
 
 
 def _errors(held_out: Array) -> Array:
-    predicted, rated, _ = held_out
-    part, errors = np.arange(len(rated)) % _PARTS, np.empty(len(rated))
+    predicted, rated, _, pair = held_out
+    part, errors = np.unique(pair, return_inverse=True)[1] % _PARTS, np.empty(len(rated))
     for own in (part == k for k in np.unique(part)):
         corrected = through(_correction(*held_out[:, ~own]), predicted[own])
         errors[own] = np.abs(corrected.clip(0, 1) - rated[own])
