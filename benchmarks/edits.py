@@ -74,7 +74,10 @@ def main() -> None:
         found = np.array([simulated(*study, seed) for seed in range(3)])
         rows.append([*map(str, study), *map(span, found.T)])
     show(["Items", "Sets", "dim", "Noise", "Without the answers", "With them"], rows)
-    show(["dim", "Without the answers", "With them", "ms a call"], [dishes(d) for d in (2, 4, 6, 8, 16)])
+    show(
+        ["dim", "Without the answers", "With them", "ms a call"],
+        [dishes(d) for d in (2, 4, 6, 8, 16)],
+    )
 
 
 if __name__ == "__main__":

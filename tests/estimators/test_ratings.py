@@ -89,3 +89,15 @@ def test_odour_ratings_reach_the_published_correlation(odour):
         ratings = est.predict_ratings(odour.sets, odour.pairs[test])
         found.append(np.corrcoef(ratings, odour.distances[test])[0, 1])
     assert np.mean(found) >= 0.78
+
+
+@pytest.mark.parametrize("individual", [False, True])
+def test_a_few_often_repeated_pairs_do_not_stretch_the_scale(individual):
+    rng = np.random.default_rng(0)
+    pairs, people = rng.integers(10, size=(400, 2)), {"participant": np.arange(400) % 4}
+    true = 100 - 10 * np.ptp(pairs, axis=1)
+    rated = true + rng.normal(scale=5, size=400)
+    data = Comparisons.from_distances(None, pairs, rated, similarity=True, metadata=people)
+    est = SetOrdinalEmbedding(individual=individual, random_state=0).fit(data)
+    ratings, _, _ = est.predict_ratings(data, interval=0.9)
+    assert np.abs(ratings - true).mean() < 2.5
