@@ -75,4 +75,4 @@ def simulated(seeds: range) -> None:
 if __name__ == "__main__":
     warnings.simplefilter("ignore", UnknownItemWarning)
     for work in (simulated, odour):
-        work(range(int(sys.argv[1]) if len(sys.argv) > 1 else 5))
+        work(range(int(sys.argv[1]) if len(sys.argv) > 1 else 3))
