@@ -45,6 +45,7 @@ figure = plotting.top_items(inspection.readable_axes(pooled, 6), n_columns=3)
 # %%
 # Do people who answer fast see another map than slow ones? Then plan a second round.
 times = pd.Series(train.metadata["rt"]).groupby(train.metadata["participant"]).transform("median")
-result = compare_groups(pooled, train, times > times.median(), n_resamples=99, random_state=0)
+is_slow = times > times.median()
+result = compare_groups(pooled, train, is_slow, n_resamples=99, random_state=0, verbose=False)
 print(f"p = {result.pvalue:.2f}; faces that moved: {result.moved}")
 print(active.plan_survey(train, 10, 100, estimator=pooled, random_state=0).head().to_string())
