@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -113,6 +113,8 @@ class Ratings:
     distances: Array
     weights: Array | None
     scale: Array | None = None
+    # The user's ratings are sign * distances: -1 for similarities, and 0 if both kinds were joined.
+    sign: int = field(default=1, kw_only=True)
 
     @property
     def n_rows(self) -> int:
@@ -142,7 +144,7 @@ class Ratings:
 
     def take(self, rows: Array) -> Ratings:
         weights, scale = _pick(self.weights, rows), _pick(self.scale, rows)
-        return Ratings(self.pairs[rows], self.distances[rows], weights, scale)
+        return Ratings(self.pairs[rows], self.distances[rows], weights, scale, sign=self.sign)
 
     def reweighted(self, row_weights: Array) -> Ratings:
         return replace(self, weights=row_weights * (1.0 if self.weights is None else self.weights))

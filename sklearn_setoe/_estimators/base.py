@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import reprlib
 import warnings
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -13,7 +14,7 @@ from .._backend.parts.priors import FeaturePrior
 from .._data.answers import Answers
 from .._data.arguments import local_generator
 from .._data.arrays import Array
-from .._data.comparisons import Comparisons, answers_of
+from .._data.comparisons import Comparisons, answers_of, ratings_of
 from .._data.features import Scaler, read_features
 from .._data.forms import read_call
 from .._data.graph import UnconnectedWarning, part_sizes
@@ -23,6 +24,7 @@ from .._data.sets import read_sets
 from .._data.targets import Targets
 from .._fit.participants import fit_participants
 from .._fit.progress import showing
+from .._fit.ratings import with_rating_scale
 from .._fit.stages import fit_model
 from .fitted import Fitted
 from .methods import SetModel
@@ -134,6 +136,7 @@ class BaseSetEmbedding(SetModel):
                 rng,
                 progress,
                 previous=last.model if last else None,
+                ratings=ratings_of(said),
                 init=None
                 if last
                 else read_init(self.init if init is None else init, items, structure),
@@ -151,6 +154,11 @@ class BaseSetEmbedding(SetModel):
                     progress,
                     previous=earlier if kept else None,
                 )
+                # The map has moved since its rating scale was fitted.
+                model = with_rating_scale(
+                    solution.model, membership, ratings_of(said), answers, None
+                )
+                solution = replace(solution, model=model)
         if isinstance(answers, Answers) and len(parts := part_sizes(membership, answers.rows)) > 1:
             warnings.warn(
                 f"The answers fall into {len(parts)} parts that none of them connects, of "
