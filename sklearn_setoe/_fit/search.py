@@ -27,7 +27,7 @@ from .folds import repeated, separated, side_by_side
 from .holdout import Split
 from .progress import Progress
 from .scoring import HeldOutScorer
-from .starts import Start, new_model
+from .starts import Start, new_model, unfolded
 from .training import Trainer, learns_spread
 from .warm_start import tightness
 
@@ -189,6 +189,8 @@ class Search:
         spread_in_doubt = self._has_targets and learns_spread(structure)
         plain = structure.without(MemberSpread) if spread_in_doubt else structure
         best = self._first_trial(replace(start, structure=plain))
+        if others and (again := unfolded(best.start, best.model)):
+            best = challenged(best, again, 0.0)
         for other in others:
             best = challenged(best, replace(other, structure=plain), tuning.OTHER_START_MARGIN)
         start = replace(best.start, structure=structure)

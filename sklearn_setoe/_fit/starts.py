@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from graphlib import CycleError, TopologicalSorter
 
 import numpy as np
 
@@ -124,9 +126,37 @@ def likely_starts(first: Start, study: Study, full_batch: bool) -> list[Start]:
     # On a line, items cannot pass each other, and extra dimensions do not always help.
     on_a_line = structure.dim == 1 and not study.has_spread
     maps = [graph_embedding(study, structure.dim)] if on_a_line or is_local(study) else []
-    if on_a_line:  # the levels of a stimulus are usually numbered in their order
-        maps.insert(0, np.arange(study.n_items, dtype=float)[:, None])
+    if on_a_line:
+        maps.insert(0, _order_of_levels(study)[:, None])
     return [*(replace(first, embedding=m) for m in maps), first]
+
+
+def _order_of_levels(study: Study) -> Array:
+    """Guess each item's rank in a series of stimuli.
+
+    Difference scaling writes the lower level of each pair first. Otherwise the levels are usually
+    numbered in their order.
+    """
+    ranks, rows = np.arange(study.n_items, dtype=float), study.sample(1000).rows
+    if rows.shape[1] == 4 and study.sets.nnz == len(study.totals):
+        sorter: TopologicalSorter[int] = TopologicalSorter()
+        for lower, higher in study.members().indices[rows.reshape(-1, 2)].tolist():
+            sorter.add(higher, lower)
+        with suppress(CycleError):  # the pairs are written in no one order
+            order = list(sorter.static_order())
+            ranks[order] = np.sort(order)
+    return ranks
+
+
+def unfolded(start: Start, model: Model) -> Start | None:
+    """If a fit on a line has folded the order that it started from, lay its steps end to end."""
+    if start.embedding is None or start.structure.dim > 1:
+        return None
+    order = np.argsort(start.embedding[:, 0])
+    steps = np.diff(model.embedding[order, 0])
+    if (steps >= 0).all():
+        return None
+    return replace(start, embedding=np.cumsum([0, *np.abs(steps)])[np.argsort(order), None])
 
 
 def _from_extra_dimensions(trainer: Trainer, blank: Model, wide: bool) -> Model:

@@ -41,6 +41,13 @@ def test_a_few_ordered_quadruples_give_the_right_order(seed):
     assert abs(np.sign(np.diff(line[:, 0])).sum()) == 5
 
 
+@pytest.mark.parametrize("name", ["difference scaling", "the same, shuffled"])
+@pytest.mark.parametrize("seed", [11, 34, 53])  # studies with a deep minimum at a folded scale
+def test_a_noisy_difference_scale_is_not_folded(name, seed):
+    train, _, truth = DESIGNS[name](seed)
+    assert procrustes_distance(truth, SetOrdinalEmbedding(1, random_state=0).fit(train)) < 0.02
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_large_sets_keep_their_spread(seed):
     data = make_set_triplets(300, 200, 14000, set_size=(30, 60), random_state=seed).comparisons
