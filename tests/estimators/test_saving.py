@@ -21,7 +21,7 @@ from sklearn_setoe import (
     load,
 )
 
-FORMAT_1 = Path(__file__).parents[1] / "format_1"
+FORMAT_1, FORMAT_2 = (Path(__file__).parents[1] / f"format_{n}" for n in (1, 2))
 NAMES = [f"é$_{i}" for i in range(22)]
 FEATURES = pd.DataFrame(np.random.default_rng(0).normal(size=(22, 3)), NAMES, ["a", "b", "c"])
 MODELS = {
@@ -74,10 +74,20 @@ def test_a_model_reopens_identical_and_can_go_on(toy, tmp_path, kind):
 
 
 @pytest.mark.parametrize("kind", MODELS)
-def test_files_of_format_1_open(kind):
-    expected = json.loads((FORMAT_1 / "predictions.json").read_text())[kind]
-    for found, values in zip(predictions(load(FORMAT_1 / f"{kind}.setoe")), expected, strict=True):
+@pytest.mark.parametrize("folder", [FORMAT_1, FORMAT_2], ids=["format 1", "format 2"])
+def test_stored_files_open(folder, kind):
+    expected = json.loads((folder / "predictions.json").read_text())[kind]
+    for found, values in zip(predictions(load(folder / f"{kind}.setoe")), expected, strict=True):
         assert_allclose(found, values, rtol=1e-9, atol=1e-9)
+
+
+def test_stored_participants_ratings_and_cooccurrence_open():
+    expected = json.loads((FORMAT_2 / "predictions.json").read_text())
+    people, co = (load(FORMAT_2 / f"{kind}.setoe") for kind in ("people", "cooccurrence"))
+    assert_allclose(people.transform(None, participant="b"), expected["person"], atol=1e-9)
+    assert_allclose(people.participant_lapse_, expected["lapse"])
+    assert_allclose(people.predict_ratings(None, [[0, 1]], interval=0.9), expected["ratings"])
+    assert_allclose(co.transform([[0, 1], [2]]), expected["cooccurrence"], atol=1e-9)
 
 
 def test_how_input_was_read_is_kept(toy, membership, tmp_path):
