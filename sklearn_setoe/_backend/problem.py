@@ -104,7 +104,8 @@ class Problem:
 
     def _isolated(self, model: Model) -> AbstractContextManager[None]:
         sets = self.study.sets
-        return isolated(self._device, max(sets.nnz, *sets.shape) * model.structure.dim)
+        # Only pooling goes over all members. Most operations are on a row for each set or item.
+        return isolated(self._device, max(sets.nnz / 8, *sets.shape) * model.structure.dim)
 
     def _prepared(self, model: Model) -> tuple[Structure, dict[str, Parameter], dict[str, Tensor]]:
         """Return the structure for one run, its declarations, and copies of their values."""
