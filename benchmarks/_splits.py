@@ -51,9 +51,7 @@ def things(dim: int, seed: int) -> Split:
     rows = np.loadtxt(
         datasets.get_data_home() / "things/train.csv.gz", np.int64, delimiter=",", skiprows=1
     )
-    return by_question(
-        Comparisons.from_odd_one_out(None, rows, np.full(len(rows), 2)), seed, 100_000
-    )
+    return by_question(Comparisons.from_odd_one_out(None, rows, choice=2), seed, 100_000)
 
 
 def simulated(n: int, noise: float, p: float, dim: int, seed: int) -> Split:
