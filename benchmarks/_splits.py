@@ -1,6 +1,5 @@
 """Training and test answers about single items, for each data set, dim and seed."""
 
-import warnings
 from collections.abc import Callable
 from functools import partial
 
@@ -8,7 +7,6 @@ import numpy as np
 from sklearn.model_selection import train_test_split
 
 from sklearn_setoe import Comparisons, datasets, metrics
-from sklearn_setoe.io import LeftOutWarning, read_comparisons
 
 Split = tuple[np.ndarray, np.ndarray]
 
@@ -40,10 +38,7 @@ def alien_eggs(dim: int, seed: int) -> Split:
 
 
 def cfd_faces(dim: int, seed: int, train_size: int | None = None) -> Split:
-    """T. Rogers' tripletTools, inst/extdata (MIT), without the attention checks."""
-    path = datasets.get_data_home() / "cfd_faces/cfd36_triplets_individual.csv"
-    with warnings.catch_warnings(action="ignore", category=LeftOutWarning):
-        return by_question(read_comparisons(path), seed, train_size)
+    return by_question(datasets.fetch_faces().comparisons, seed, train_size)
 
 
 def things(dim: int, seed: int) -> Split:

@@ -12,15 +12,10 @@ from scipy.linalg import orthogonal_procrustes
 from scipy.special import expit
 from scipy.stats import chi2
 
-from sklearn_setoe import Comparisons, SetOrdinalEmbedding, datasets, inspection, io, metrics
+from sklearn_setoe import Comparisons, SetOrdinalEmbedding, datasets, inspection, metrics
 from sklearn_setoe.uncertainty import bootstrap, compare_groups, item_covariances, score_interval
 
 from ._common import show
-
-
-def faces() -> Comparisons:
-    path = datasets.get_data_home() / "cfd_faces" / "cfd36_triplets_individual.csv"
-    return io.read_comparisons(path, participant="worker_id")
 
 
 def random_half(data: Comparisons, seed: int) -> np.ndarray:
@@ -61,7 +56,11 @@ def inside(data: Comparisons, dim: int, seed: int) -> list[float]:
 
 
 def regions() -> None:
-    data, points, rows = faces(), np.random.default_rng(0).normal(size=(30, 2)), []
+    data, points, rows = (
+        datasets.fetch_faces().comparisons,
+        np.random.default_rng(0).normal(size=(30, 2)),
+        [],
+    )
     studies = [(f"cfd_faces, dim {dim}", dim, lambda seed: data) for dim in (2, 3, 4, 8)]
     for name, differ in [("alike", 0.0), ("different", 0.5)]:
         studies.append(
@@ -106,7 +105,7 @@ def with_swap(data: Comparisons, half: np.ndarray, pair: np.ndarray) -> Comparis
 
 
 def groups(n_splits: int = 100, dim: int = 3) -> None:
-    data, est, found = faces(), SetOrdinalEmbedding(dim), []
+    data, est, found = datasets.fetch_faces().comparisons, SetOrdinalEmbedding(dim), []
     options = {"n_resamples": 39, "verbose": False}
     for seed in range(n_splits):
         result = compare_groups(est, data, random_half(data, seed), random_state=seed, **options)

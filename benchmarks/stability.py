@@ -13,7 +13,6 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 
 from sklearn_setoe import Comparisons, SetOrdinalEmbedding, SetOrdinalEmbeddingCV, datasets
-from sklearn_setoe.io import read_comparisons
 from sklearn_setoe.metrics import align, procrustes_distance
 from sklearn_setoe.model_selection import SetKFold
 from sklearn_setoe.uncertainty import item_covariances
@@ -86,7 +85,7 @@ def labels(seeds: range) -> Rows:
 
 
 def faces(seeds: range) -> Rows:
-    data = read_comparisons(datasets.get_data_home() / "cfd_faces/cfd36_triplets_individual.csv")
+    data = datasets.fetch_faces().comparisons
     maps = [SetOrdinalEmbedding(4, random_state=seed).fit(data).embedding_ for seed in seeds]
     yield (
         "cfd_faces, dim 4: Procrustes distance",

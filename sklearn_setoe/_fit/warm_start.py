@@ -95,7 +95,7 @@ def would_lose_items(model: Model, study: Study) -> bool:
     return bool(lost.any())
 
 
-def question_keys(membership: csr_array, answers: Answers, rows: Array) -> Array:
+def _observation_keys(membership: csr_array, answers: Answers, rows: Array) -> Array:
     """Hash what was observed in each of ``rows``: the sets shown, a rated pair, or a target."""
     shown = rows[:, : {"set": 1, "pair": 2}.get(answers.unit)]
     asked, places = renumber(shown, membership.shape[0])
@@ -104,7 +104,7 @@ def question_keys(membership: csr_array, answers: Answers, rows: Array) -> Array
 
 def remembered_questions(membership: csr_array, answers: Answers) -> Array:
     sample = np.linspace(0, len(answers) - 1, tuning.REMEMBERED_QUESTIONS).astype(int)
-    return question_keys(membership, answers, answers.rows[sample])
+    return _observation_keys(membership, answers, answers.rows[sample])
 
 
 def check_earlier_answers(previous: Model, membership: csr_array, study: Study) -> None:
@@ -117,7 +117,7 @@ def check_earlier_answers(previous: Model, membership: csr_array, study: Study) 
     for span in slices(len(answers)):
         if found.all():
             break
-        found |= np.isin(earlier, question_keys(membership, answers, answers.rows[span]))
+        found |= np.isin(earlier, _observation_keys(membership, answers, answers.rows[span]))
     # A model from an older file remembers only how many answers there were.
     share = found.mean() if len(found) else len(answers) / max(previous.history.n_searched, 1)
     if share < tuning.LEAST_SHARE_AGAIN:

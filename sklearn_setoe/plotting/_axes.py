@@ -9,9 +9,10 @@ import numpy as np
 from .._data.arguments import integer_in
 from .._data.limits import check_size
 from ._embedding import EmbeddingDisplay
+from ._values import PALETTE
 
 _MOST_PANELS, _MOST_BARS, _MOST_ARROWS = 100, 50, 50
-_BLUE, _RED = "#0072B2", "#A63F00"
+_RED = "#A63F00"
 _REACH = 0.45  # of a perfect attribute's arrow, as a share of the map's shorter side
 
 
@@ -62,7 +63,7 @@ def top_items(axes: Any, n_items: int = 6, *, n_columns: int = 4, figure: Any = 
             figure.add_subplot(n_rows, n_columns, i + 1),
             weights[weights > 0].nlargest(n_items),
         )
-        ax.barh(range(len(top)), top.to_numpy(), color=_BLUE)
+        ax.barh(range(len(top)), top.to_numpy(), color=PALETTE[0])
         ax.set_yticks(range(len(top)), list(map(str, top.index)), **AS_TYPED)
         ax.set_title(str(title), fontsize=9, **AS_TYPED)
         ax.set(xlim=(0, largest), ylim=(n_items - 0.5, -0.5))
