@@ -90,6 +90,16 @@ class Study:
             (sets.data, self.items[sets.indices], sets.indptr), (sets.shape[0], self.n_items)
         )
 
+    @property
+    def has_single_items(self) -> bool:
+        """Whether each set has exactly one member."""
+        return not self.has_spread and self.sets.nnz == len(self.totals)
+
+    def items_by_fold(self, n_folds: int) -> list[Array]:
+        """Split ``items`` among the folds that lie side by side in this study."""
+        firsts = np.arange(1, n_folds) * (self.n_items // n_folds)
+        return np.split(self.items, np.searchsorted(self.items, firsts))
+
     def exposure(self, pooling: str) -> Array:
         """Sum for each item, over its answers, the square of its share in the set.
 

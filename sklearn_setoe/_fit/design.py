@@ -41,19 +41,48 @@ def is_local(study: Study) -> bool:
 def graph_embedding(study: Study, dim: int) -> Array:
     """Return item vectors from the lengths of paths along compared pairs.
 
-    This is classical scaling of the paths to a few distant sets (Pivot MDS; Brandes and Pich,
-    2006). A pair is the longer, the more often it was called the farther one.
+    A pair is the longer, the more often it was called the farther one.
     """
-    ends, n_sets = (
-        np.sort(_compared_pairs(study, tuning.ANSWERS_FOR_GRAPH_START)),
-        len(study.totals),
+    n_sets = len(study.totals)
+    ends, pair = _distinct_pairs(_compared_pairs(study, tuning.ANSWERS_FOR_GRAPH_START), n_sets)
+    share_farther = (np.bincount(pair[1::2], minlength=ends.shape[1]) + 0.5) / (
+        np.bincount(pair) + 1
     )
-    keys, pair = np.unique(ends[:, 0].astype(np.int64) * n_sets + ends[:, 1], return_inverse=True)
-    share_farther = (np.bincount(pair[1::2], minlength=len(keys)) + 0.5) / (np.bincount(pair) + 1)
-    first, second = np.array(np.divmod(keys, n_sets), dtype=np.int32)
-    graph = csr_array((tuning.SHORTEST_PAIR + share_farther, (first, second)), (n_sets, n_sets))
+    points = _from_paths(
+        csr_array((tuning.SHORTEST_PAIR + share_farther, ends), (n_sets, n_sets)), dim
+    )
 
-    pivots = np.random.default_rng(0).permutation(n_sets)[: tuning.N_PIVOTS + 2 * dim]
+    embedding = np.zeros((study.n_items, dim))
+    amounts = sum_by_item(study.sets, np.ones(n_sets), study.sets.data)
+    embedding[study.items] = study.sets.T @ points / amounts[:, None]
+    return embedding
+
+
+def unrolled(study: Study, embedding: Array, dim: int, n_folds: int) -> Array:
+    """Lay a bent map of single items flat, by its distances along compared pairs (Isomap).
+
+    Local questions get those distances right, however the map is bent.
+    """
+    n_items = study.n_items
+    items = study.members().indices[_compared_pairs(study, tuning.ANSWERS_FOR_GRAPH_START)]
+    ends, _ = _distinct_pairs(items, n_items)
+    lengths = np.linalg.norm(embedding[ends[0]] - embedding[ends[1]], axis=1)
+    graph, flat = csr_array((lengths, ends), (n_items, n_items)), np.zeros((n_items, dim))
+    for fold in study.items_by_fold(n_folds):
+        flat[fold] = _from_paths(graph[fold][:, fold], dim)
+    return flat
+
+
+def _distinct_pairs(ends: Array, n: int) -> tuple[Array, Array]:
+    """Return the distinct pairs as columns, and the column of each row of ``ends``."""
+    keys = ends.min(axis=1).astype(np.int64) * n + ends.max(axis=1)
+    keys, column = np.unique(keys, return_inverse=True)
+    return np.array(np.divmod(keys, n), dtype=np.int32), column
+
+
+def _from_paths(graph: csr_array, dim: int) -> Array:
+    """Classical scaling of the paths to a few nodes (Pivot MDS; Brandes and Pich, 2006)."""
+    pivots = np.random.default_rng(0).permutation(graph.shape[0])[: tuning.N_PIVOTS + 2 * dim]
     lengths = dijkstra(graph, directed=False, indices=pivots).T
     squares = np.square(np.minimum(lengths, lengths[np.isfinite(lengths)].max()))
     squares -= squares.mean(axis=0)
@@ -61,11 +90,4 @@ def graph_embedding(study: Study, dim: int) -> Array:
     # einsum, not @: BLAS threads that spin on afterwards would slow Torch's.
     sizes, axes = np.linalg.eigh(np.einsum("ni,nj->ij", squares, squares))
     axes = (axes / np.maximum(sizes, 1e-12 * sizes[-1] + 1e-30) ** 0.25)[:, ::-1][:, :dim]
-    points = np.einsum("ni,ij->nj", squares, axes)
-
-    embedding, amounts = (
-        np.zeros((study.n_items, dim)),
-        sum_by_item(study.sets, np.ones(n_sets), study.sets.data),
-    )
-    embedding[study.items, : points.shape[1]] = study.sets.T @ points / amounts[:, None]
-    return embedding
+    return np.pad(np.einsum("ni,ij->nj", squares, axes), [(0, 0), (0, dim - axes.shape[1])])

@@ -26,7 +26,7 @@ from .._model import tuning
 from .._model.model import Model
 from .._model.parameters import Parameters
 from .._model.structure import Structure
-from .design import graph_embedding, is_local
+from .design import graph_embedding, is_local, unrolled
 from .training import Trainer, learns_spread
 
 
@@ -36,8 +36,9 @@ class Start:
 
     With ``own_alpha`` it ends at the penalty of ``structure``, and otherwise at a middling one.
     A ``wide`` start has more extra dimensions, and learns the spread weight in them. With an
-    ``embedding``, it starts from those item vectors, of which rows of NaN are drawn at random. If
-    the answers only ask for ``separable`` classes, nothing can tangle, and any start will do.
+    ``embedding``, it starts from those item vectors, of which rows of NaN are drawn at random; if
+    they have extra columns, they are fitted in those, and then unrolled. If the answers only ask
+    for ``separable`` classes, nothing can tangle, and any start will do.
     """
 
     structure: Structure
@@ -60,7 +61,7 @@ def new_model(trainer: Trainer, start: Start) -> Model:
         blank = with_spread_weight(blank, 1.0, learned=True)
     variance = study.set_variance(structure.pooling)
     if start.embedding is not None:
-        blank, variance = _at_given_vectors(trainer, blank, start.embedding)
+        blank, variance = _at_given_vectors(trainer, blank, _vectors_of(trainer, start))
     alpha = tuning.START_ALPHA * LOSSES[structure.loss].usual_alpha * variance
     alpha *= study.mean_weight * study.redundancy
     if start.own_alpha and (structure.alpha > alpha or not full_batch):
@@ -82,16 +83,29 @@ def new_model(trainer: Trainer, start: Start) -> Model:
     return min(model, model.with_embedding(model.embedding * growth), key=trainer.problem.objective)
 
 
-def _at_given_vectors(trainer: Trainer, blank: Model, embedding: Array) -> tuple[Model, float]:
-    """Scale ``embedding`` so that compared sets are about 1 apart.
+def _vectors_of(trainer: Trainer, start: Start) -> Array:
+    """Return the vectors that ``start`` gives the items of all folds."""
+    assert start.embedding is not None
+    study, structure, width = trainer.problem.study, start.structure, start.embedding.shape[1]
+    if width > structure.dim:
+        # A lapse would let the answers about a misplaced item go.
+        lifted = replace(structure, dim=width, lapse=0.0)
+        model = new_model(trainer, Start(lifted, own_alpha=False, embedding=start.embedding))
+        model = trainer.improve(
+            model.changed(alpha=model.structure.alpha * tuning.UNROLLING_ALPHA), tuning.TRIAL_ITER
+        )
+        return unrolled(study, model.embedding, structure.dim, trainer.n_folds)
+    n_missing = study.n_items // trainer.n_folds - len(start.embedding)  # the items of prototypes
+    given = np.pad(start.embedding, [(0, n_missing), (0, 0)], constant_values=np.nan)
+    return np.tile(given, (trainer.n_folds, 1))
+
+
+def _at_given_vectors(trainer: Trainer, blank: Model, given: Array) -> tuple[Model, float]:
+    """Scale the ``given`` vectors so that compared sets are about 1 apart.
 
     Also return half their mean squared distance, as a share of the items' mean square.
     """
     study = trainer.problem.study
-    n_missing = study.n_items // trainer.n_folds - len(embedding)  # the items of prototypes
-    given = np.tile(
-        np.pad(embedding, [(0, n_missing), (0, 0)], constant_values=np.nan), (trainer.n_folds, 1)
-    )
     model, is_given = trainer.initialised(blank), ~np.isnan(given).any(axis=1)
     drawn = model.embedding * (given[is_given].std() / (model.embedding[study.items].std() or 1.0))
     # A little noise parts items that coincide, which no gradient would.
@@ -125,9 +139,12 @@ def likely_starts(first: Start, study: Study, full_batch: bool) -> list[Start]:
         first = replace(first, wide=True)
     # On a line, items cannot pass each other, and extra dimensions do not always help.
     on_a_line = structure.dim == 1 and not study.has_spread
-    maps = [graph_embedding(study, structure.dim)] if on_a_line or is_local(study) else []
     if on_a_line:
-        maps.insert(0, _order_of_levels(study)[:, None])
+        maps = [_order_of_levels(study)[:, None], graph_embedding(study, 1)]
+    elif is_local(study):
+        maps = [graph_embedding(study, structure.dim + tuning.EXTRA_DIMS * study.has_single_items)]
+    else:
+        maps = []
     return [*(replace(first, embedding=m) for m in maps), first]
 
 
@@ -138,7 +155,7 @@ def _order_of_levels(study: Study) -> Array:
     numbered in their order.
     """
     ranks, rows = np.arange(study.n_items, dtype=float), study.sample(1000).rows
-    if rows.shape[1] == 4 and study.sets.nnz == len(study.totals):
+    if rows.shape[1] == 4 and study.has_single_items:
         sorter: TopologicalSorter[int] = TopologicalSorter()
         for lower, higher in study.members().indices[rows.reshape(-1, 2)].tolist():
             sorter.add(higher, lower)
@@ -178,8 +195,7 @@ def _from_extra_dimensions(trainer: Trainer, blank: Model, wide: bool) -> Model:
         model = with_spread_weight(model, max(spread_weight(model), 1.0), learned=True)
 
     # einsum, not @: BLAS threads that spin on afterwards would slow Torch's.
-    first_items = np.arange(1, trainer.n_folds) * (study.n_items // trainer.n_folds)
-    folds = np.split(model.embedding[study.items], np.searchsorted(study.items, first_items))
+    folds = [model.embedding[items] for items in study.items_by_fold(trainer.n_folds)]
     axes = [_principal_axes(vectors)[:, : structure.dim] for vectors in folds]
     if structure.find(MemberSpread):
         axes = list(map(_nearest_to_coordinates, axes))

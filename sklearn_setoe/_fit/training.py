@@ -13,7 +13,7 @@ from .._model import tuning
 from .._model.model import Model, Solution
 from .._model.settings import Solver
 from .._model.structure import Structure
-from .mirroring import with_items_mirrored
+from .spread_traps import with_items_from_means, with_items_mirrored
 
 
 def learns_spread(structure: Structure) -> bool:
@@ -51,7 +51,7 @@ class Trainer:
         """Run until ``tol`` is met or ``max_iter`` is spent."""
         solution = self.problem.solve(self.initialised(model), self.solver, self.rng)
         if self.solver.full_batch:
-            for escape in (self._mirrored, self._without_lapses):
+            for escape in (self._from_means, self._mirrored, self._without_lapses):
                 solution = self._escaped(solution, escape)
         return solution
 
@@ -68,6 +68,9 @@ class Trainer:
             if more.curve[-1] > (1 - tuning.LEAST_ESCAPE_GAIN) * before:
                 break
         return solution
+
+    def _from_means(self, solution: Solution) -> Model | None:
+        return with_items_from_means(solution.model, self.problem.study)
 
     def _mirrored(self, solution: Solution) -> Model | None:
         return with_items_mirrored(solution.model, self.problem.study)

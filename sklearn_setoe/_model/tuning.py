@@ -26,6 +26,7 @@ N_PIVOTS = 30  # sets from which paths are measured: enough to see the map from 
 # of wrong answers, of this many standard errors, and this many answers for each item show it.
 SPREAD_THAT_TRAPS, STUCK_ITEM_SIGMAS, ANSWERS_TO_FIND_STUCK_ITEMS = 0.5, 3.0, 10
 GIVEN_START_ALPHA = 0.3  # a start that has its shape needs less penalty, and may bend under more
+UNROLLING_ALPHA = 0.1  # a further factor in extra dimensions, where the penalty curls the map up
 GIVEN_START_SCALES = (1.0, 4.0, 16.0, 64.0)  # of the distances in a given start, in logits
 LEAST_ESCAPE_GAIN = 0.05  # the share of the objective for which a way out is tried once more
 MOST_SUSPECTS = 8  # at a time. If mirroring them pays, the next are looked for.

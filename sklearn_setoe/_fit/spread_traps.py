@@ -1,12 +1,13 @@
-"""Freeing items that are stuck on the wrong side of an axis.
+"""Ways out of the local minima that the spread makes.
 
 A set's spread hardly changes if a member is mirrored about the centre, but it does on the way
-there. So where the spread counts, the mirror image of an outlying item is a local minimum.
+there. So where the spread counts, an item can be stuck on the wrong side of an axis.
 """
 
 from __future__ import annotations
 
 import numpy as np
+from scipy.sparse.linalg import lsmr
 
 from .._backend.inference import distance_gaps
 from .._backend.parts.encoders import ItemTable
@@ -17,12 +18,30 @@ from .._model import tuning
 from .._model.model import Model
 
 
+def _can_be_trapped(model: Model, study: Study) -> bool:
+    has_parts = model.structure.find(ItemTable) and model.structure.find(MemberSpread)
+    return bool(has_parts and study.has_spread) and spread_weight(model) >= tuning.SPREAD_THAT_TRAPS
+
+
+def with_items_from_means(model: Model, study: Study) -> Model | None:
+    """Return the shortest item vectors that give the sets their means, if the means leave a choice.
+
+    With fewer sets than items, only the spreads place the items fully, and many can be stuck
+    together. The means are right even so, and from them the spreads pull the items the right way.
+    """
+    if not _can_be_trapped(model, study) or len(study.totals) >= len(study.items):
+        return None
+    embedding = model.embedding.copy()
+    centre = embedding[study.items].mean(axis=0)
+    sums = study.sets @ (embedding[study.items] - centre)
+    shortest = [lsmr(study.sets, axis, atol=1e-3, btol=1e-3, maxiter=30)[0] for axis in sums.T]
+    embedding[study.items] = centre + np.column_stack(shortest)
+    return model.with_embedding(embedding)
+
+
 def with_items_mirrored(model: Model, study: Study) -> Model | None:
     """Mirror the items whose answers that makes more often right. Return None if there is none."""
-    structure = model.structure
-    if not (structure.find(ItemTable) and structure.find(MemberSpread) and study.has_spread):
-        return None
-    if spread_weight(model) < tuning.SPREAD_THAT_TRAPS:
+    if not _can_be_trapped(model, study):
         return None
     rows = study.sample(10_000 + tuning.ANSWERS_TO_FIND_STUCK_ITEMS * len(study.items)).rows
     members, embedding = study.members(), model.embedding.copy()
