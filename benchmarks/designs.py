@@ -108,6 +108,9 @@ DESIGNS: dict[str, Callable[[int], Design]] = {
     "the same, shuffled": partial(difference_scaling, shuffled=True),
     "small sets": partial(of_sets, sizes=(2, 6), n_items=50, n_sets=200, n_answers=3000, noise=0.1),
     "large sets": partial(of_sets, sizes=(30, 60), n_items=300, n_sets=200, n_answers=12_500),
+    "large sets, noisy": partial(
+        of_sets, sizes=(30, 60), n_items=300, n_sets=200, n_answers=12_500, noise=0.1
+    ),
     "Zipf sets": partial(
         of_sets, sizes=(3, 10), n_items=100, n_sets=400, n_answers=12_500, zipf=True, noise=0.1
     ),

@@ -70,7 +70,7 @@ def with_new_sets(
     structure = choice.start.structure
     structure = replace(structure, alpha=structure.alpha * len(answers) / len(study.answers))
     model = trainer.improve(
-        new_model(trainer, replace(choice.start, structure=structure)), tuning.START_ITER
+        new_model(trainer, replace(choice.start, structure=structure)).model, tuning.START_ITER
     )
 
     # The short fit's map has a scale of its own, so gaps are measured by their mean.

@@ -27,7 +27,7 @@ from .folds import repeated, separated, side_by_side
 from .holdout import Split
 from .progress import Progress
 from .scoring import HeldOutScorer
-from .starts import Start, new_model, unfolded
+from .starts import NewModel, Start, new_model, unfolded
 from .training import Trainer, learns_spread
 from .warm_start import tightness
 
@@ -39,6 +39,7 @@ class Trial(NamedTuple):
     start: Start
     gaps: Array
     losses: Array
+    new: NewModel | None = None  # if this is the first trial from its start
 
     @property
     def loss(self) -> float:
@@ -192,10 +193,10 @@ class Search:
         if others and (again := unfolded(best.start, best.model)):
             best = challenged(best, again, 0.0)
         for other in others:
-            best = challenged(best, replace(other, structure=plain), tuning.OTHER_START_MARGIN)
+            best = challenged(best, replace(other, structure=plain), 0.0)
         start = replace(best.start, structure=structure)
         if "pooling" in self._auto and not of_one_size(self._study.totals):
-            summed = replace(start, structure=replace(plain, pooling="sum"), wide=False)
+            summed = replace(start, structure=replace(plain, pooling="sum"))
             if learns_spread(plain):  # a trial without the spread costs half, and mostly settles it
                 probe = self._first_trial(
                     replace(summed, structure=summed.structure.without(MemberSpread))
@@ -208,10 +209,19 @@ class Search:
             for variant, margin in part.other_starts():
                 varied = replace(best.start.structure.with_part(variant), pooling=structure.pooling)
                 best = challenged(best, replace(start, structure=varied), margin)
-        widens = learns_spread(best.start.structure) and self._trainer.solver.full_batch
-        if widens and not best.start.wide and spread_weight(best.model) > tuning.LARGE_SPREAD:
+        if self._may_be_tangled(best):
             best = challenged(best, replace(best.start, wide=True), 0.0)
         return best
+
+    def _may_be_tangled(self, trial: Trial) -> bool:
+        """Whether the spread counts much, and the start was clearly better in extra dimensions."""
+        if not (trial.new and trial.new.lifted and learns_spread(trial.start.structure)):
+            return False
+        if spread_weight(trial.model) < tuning.LARGE_SPREAD:
+            return False
+        objective, lifted = self._trainer.problem.objective, trial.new.lifted
+        flat = trial.new.model.changed(alpha=lifted.structure.alpha)
+        return objective(flat) > (1 + tuning.LOST_IN_PROJECTION) * objective(lifted)
 
     def _with_network(self, best: Trial) -> Trial:
         """Add the residual network if the study is large enough, and it clearly wins."""
@@ -227,7 +237,8 @@ class Search:
 
     def _first_trial(self, start: Start) -> Trial:
         self._progress.stage(f"starting with the {start.structure.pooling}")
-        return self._trial(new_model(self._trainer, start), start)
+        new = new_model(self._trainer, start)
+        return self._trial(new.model, start)._replace(new=new)
 
     def _trial(self, model: Model, start: Start) -> Trial:
         model = self._trainer.improve(model, tuning.TRIAL_ITER)

@@ -6,7 +6,10 @@ there. So where the spread counts, an item can be stuck on the wrong side of an 
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import numpy as np
+from scipy.sparse import csr_array
 from scipy.sparse.linalg import lsmr
 
 from .._backend.inference import distance_gaps
@@ -39,46 +42,63 @@ def with_items_from_means(model: Model, study: Study) -> Model | None:
     return model.with_embedding(embedding)
 
 
-def with_items_mirrored(model: Model, study: Study) -> Model | None:
-    """Mirror the items whose answers that makes more often right. Return None if there is none."""
+def with_stuck_items_moved(model: Model, study: Study) -> Model | None:
+    """Move items that are in many wrong answers along an axis, if that makes more of them right."""
     if not _can_be_trapped(model, study):
         return None
     rows = study.sample(10_000 + tuning.ANSWERS_TO_FIND_STUCK_ITEMS * len(study.items)).rows
     members, embedding = study.members(), model.embedding.copy()
+    for item in _suspects(model, members, rows):
+        own = rows[(members @ (np.arange(len(embedding)) == item) > 0)[rows].any(axis=1)]
+        places = _places_along_axes(embedding[item], embedding[study.items])
+        own = own[:: 1 + len(own) // tuning.ANSWERS_TO_PLACE_AN_ITEM]
+        errors = _errors_at(places, item, model.with_embedding(embedding), members, own)
+        if errors.min() < (1 - tuning.LEAST_GAIN_OF_A_MOVE) * errors[0]:
+            embedding[item] = places[errors.argmin()]
+    return None if (embedding == model.embedding).all() else model.with_embedding(embedding)
 
-    def wrong(rows: Array) -> Array:
-        asked, places = renumber(rows, members.shape[0])
-        return np.asarray(
-            distance_gaps(model.with_embedding(embedding), members[asked], places) <= 0
-        )
+
+def _suspects(model: Model, members: csr_array, rows: Array) -> Array:
+    """Return the items that are in far more wrong answers than chance would give them."""
 
     def by_item(values: Array) -> Array:
         by_set = np.bincount(rows.ravel(), np.repeat(values, rows.shape[1]), members.shape[0])
         return sum_by_item(members, by_set)
 
-    # Suspects are in far more wrong answers than chance would give them.
-    errors = wrong(rows)
-    excess = by_item(errors - errors.mean()) / np.sqrt(
-        np.maximum(by_item(np.ones(len(rows))) * errors.var(), 1)
+    wrong = distance_gaps(model, members, rows) <= 0
+    variance = np.maximum(by_item(np.ones(len(rows))) * wrong.var(), 1)
+    excess = by_item(wrong - wrong.mean()) / np.sqrt(variance)
+    worst = np.argsort(-excess)[: tuning.MOST_SUSPECTS]
+    return worst[excess[worst] > tuning.STUCK_ITEM_SIGMAS]
+
+
+def _places_along_axes(vector: Array, others: Array) -> Array:
+    """Return ``vector``, and places that differ from it clearly in one coordinate."""
+    places, centre, deviations = [vector], others.mean(axis=0), others.std(axis=0)
+    reach = np.abs(others - centre).max(axis=0)
+    for axis in np.argsort(-np.abs(vector - centre))[:3]:  # where it lies furthest out
+        values = centre[axis] + reach[axis] * np.linspace(-1, 1, tuning.PLACES_ON_AN_AXIS)
+        values = values[np.abs(values - vector[axis]) > deviations[axis] / 2]
+        places += list(np.where(np.arange(len(vector)) == axis, values[:, None], vector))
+    return np.array(places)
+
+
+def _errors_at(places: Array, item: int, model: Model, members: csr_array, rows: Array) -> Array:
+    """Count the wrong answers among ``rows`` with ``item`` at each of ``places``, all at once."""
+    asked, rows = renumber(rows, members.shape[0])
+    sets, n_items, n_places = members[asked], members.shape[1], len(places)
+    holds = sets @ (np.arange(n_items) == item) > 0
+    # Each place is a copy of the item, in its own copies of the sets that hold the item.
+    table = sets[np.concatenate([np.arange(len(asked)), np.tile(np.flatnonzero(holds), n_places)])]
+    table.resize((table.shape[0], n_items + n_places))
+    copied = table.indices[sets.nnz :]
+    copied[copied == item] = np.repeat(n_items + np.arange(n_places), holds.sum())
+    first_copy = len(asked) + holds.sum() * np.arange(n_places)[:, None]
+    row_of = np.where(holds, first_copy + np.cumsum(holds) - 1, np.arange(len(asked)))
+
+    parameters = model.parameters.map_rows(lambda a: np.concatenate([a, a[[item] * n_places]]))
+    model = replace(model, parameters=parameters).with_embedding(
+        np.vstack([model.embedding, places])
     )
-    suspects = np.argsort(-excess)[: tuning.MOST_SUSPECTS]
-    centre = embedding[study.items].mean(axis=0)
-    suspects = suspects[excess[suspects] > tuning.STUCK_ITEM_SIGMAS]
-    if spread_weight(model) > tuning.LARGE_SPREAD:
-        # An outlier's sets are far from all others either way, so few of its answers are wrong.
-        furthest = np.argsort(-np.abs(embedding[study.items] - centre).max(axis=1))
-        suspects = np.concatenate([suspects, study.items[furthest[: tuning.MOST_SUSPECTS]]])
-    for item in dict.fromkeys(suspects.tolist()):
-        own = rows[(members @ (np.arange(len(embedding)) == item) > 0)[rows].any(axis=1)]
-        before = wrong(own)
-        for axis in np.argsort(-np.abs(embedding[item] - centre))[:3]:  # where it lies furthest out
-            kept, embedding[item, axis] = (
-                embedding[item, axis],
-                2 * centre[axis] - embedding[item, axis],
-            )
-            after = wrong(own)
-            if before.sum() - after.sum() > tuning.MIRROR_SIGMAS * np.sqrt(np.sum(before != after)):
-                before = after
-            else:
-                embedding[item, axis] = kept
-    return None if (embedding == model.embedding).all() else model.with_embedding(embedding)
+    gaps = distance_gaps(model, table, row_of[:, rows].reshape(-1, rows.shape[1]))
+    return np.count_nonzero(gaps.reshape(n_places, -1) <= 0, axis=1)

@@ -254,4 +254,4 @@ def _from_new_model(
     study: Study, settings: Settings, start: Start, rng: np.random.Generator
 ) -> Solution:
     trainer = _trainer(study, settings, rng)
-    return trainer.converge(new_model(trainer, start))
+    return trainer.converge(new_model(trainer, start).model)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from graphlib import CycleError, TopologicalSorter
+from typing import NamedTuple
 
 import numpy as np
 
@@ -48,7 +49,14 @@ class Start:
     separable: bool = False
 
 
-def new_model(trainer: Trainer, start: Start) -> Model:
+class NewModel(NamedTuple):
+    """A model, and if it was projected from extra dimensions, what it was in those."""
+
+    model: Model
+    lifted: Model | None
+
+
+def new_model(trainer: Trainer, start: Start) -> NewModel:
     """Return a new model: random for mini-batches, and for L-BFGS roughly fitted.
 
     A learned spread weight is held meanwhile: left free, it runs to 0 or far up before the
@@ -66,21 +74,23 @@ def new_model(trainer: Trainer, start: Start) -> Model:
     alpha *= study.mean_weight * study.redundancy
     if start.own_alpha and (structure.alpha > alpha or not full_batch):
         alpha = structure.alpha
-    model = blank.changed(alpha=alpha)
+    model, lifted = blank.changed(alpha=alpha), None
     if start.embedding is not None:
         scaled = (model.with_embedding(model.embedding * by) for by in tuning.GIVEN_START_SCALES)
         model = min(scaled, key=trainer.problem.objective)
     elif full_batch and not (start.separable and structure.find(Spread) is None):
-        model = _from_extra_dimensions(trainer, model, start.wide)
+        lifted = _in_extra_dimensions(trainer, model, start.wide)
+        model = _projected(trainer, lifted, model)
     model = trainer.initialised(model)
     if learns_spread(structure):
         model = trainer.improve(model, tuning.START_ITER, hold_spread=True)
-    if not start.own_alpha or structure.alpha == alpha:
-        return model
-    # Exact answers would spend most of the run on growing to suit the weaker penalty.
-    growth = (alpha / structure.alpha) ** tuning.GROWTH_EXPONENT if structure.alpha else 1.0
-    model = model.changed(alpha=structure.alpha)
-    return min(model, model.with_embedding(model.embedding * growth), key=trainer.problem.objective)
+    if start.own_alpha and structure.alpha != alpha:
+        # Exact answers would spend most of the run on growing to suit the weaker penalty.
+        growth = (alpha / structure.alpha) ** tuning.GROWTH_EXPONENT if structure.alpha else 1.0
+        model = model.changed(alpha=structure.alpha)
+        grown = model.with_embedding(model.embedding * growth)
+        model = min(model, grown, key=trainer.problem.objective)
+    return NewModel(model, lifted)
 
 
 def _vectors_of(trainer: Trainer, start: Start) -> Array:
@@ -90,7 +100,7 @@ def _vectors_of(trainer: Trainer, start: Start) -> Array:
     if width > structure.dim:
         # A lapse would let the answers about a misplaced item go.
         lifted = replace(structure, dim=width, lapse=0.0)
-        model = new_model(trainer, Start(lifted, own_alpha=False, embedding=start.embedding))
+        model = new_model(trainer, Start(lifted, own_alpha=False, embedding=start.embedding)).model
         model = trainer.improve(
             model.changed(alpha=model.structure.alpha * tuning.UNROLLING_ALPHA), tuning.TRIAL_ITER
         )
@@ -135,8 +145,6 @@ def likely_starts(first: Start, study: Study, full_batch: bool) -> list[Start]:
         or study.answers.unit == "set"
     ):
         return [first]
-    if learns_spread(structure) and study.set_variance("mean") < 1 / tuning.LARGE_SET:
-        first = replace(first, wide=True)
     # On a line, items cannot pass each other, and extra dimensions do not always help.
     on_a_line = structure.dim == 1 and not study.has_spread
     if on_a_line:
@@ -176,8 +184,8 @@ def unfolded(start: Start, model: Model) -> Start | None:
     return replace(start, embedding=np.cumsum([0, *np.abs(steps)])[np.argsort(order), None])
 
 
-def _from_extra_dimensions(trainer: Trainer, blank: Model, wide: bool) -> Model:
-    """Fit briefly with extra dimensions, in which items can pass each other; keep the main axes.
+def _in_extra_dimensions(trainer: Trainer, blank: Model, wide: bool) -> Model:
+    """Fit briefly with extra dimensions, in which items can pass each other.
 
     A learned variance would not turn with the axes, so it comes afterwards.
     """
@@ -188,12 +196,16 @@ def _from_extra_dimensions(trainer: Trainer, blank: Model, wide: bool) -> Model:
     model = replace(blank, structure=replace(lifted, dim=width)).with_embedding(
         np.zeros((study.n_items, width))
     )
-    n_iter = tuning.WIDE_ITER if wide else tuning.START_ITER
-    model = trainer.improve(trainer.initialised(model), n_iter, hold_spread=True)
+    model = trainer.improve(trainer.initialised(model), tuning.START_ITER, hold_spread=True)
     if wide:
         model = trainer.improve(model, tuning.WIDE_LEARN_ITER)
         model = with_spread_weight(model, max(spread_weight(model), 1.0), learned=True)
+    return model
 
+
+def _projected(trainer: Trainer, model: Model, blank: Model) -> Model:
+    """Give ``blank`` the main axes of a ``model`` with extra dimensions."""
+    study, structure = trainer.problem.study, blank.structure
     # einsum, not @: BLAS threads that spin on afterwards would slow Torch's.
     folds = [model.embedding[items] for items in study.items_by_fold(trainer.n_folds)]
     axes = [_principal_axes(vectors)[:, : structure.dim] for vectors in folds]

@@ -13,7 +13,7 @@ from .._model import tuning
 from .._model.model import Model, Solution
 from .._model.settings import Solver
 from .._model.structure import Structure
-from .spread_traps import with_items_from_means, with_items_mirrored
+from .spread_traps import with_items_from_means, with_stuck_items_moved
 
 
 def learns_spread(structure: Structure) -> bool:
@@ -51,7 +51,7 @@ class Trainer:
         """Run until ``tol`` is met or ``max_iter`` is spent."""
         solution = self.problem.solve(self.initialised(model), self.solver, self.rng)
         if self.solver.full_batch:
-            for escape in (self._from_means, self._mirrored, self._without_lapses):
+            for escape in (self._from_means, self._stuck_items_moved, self._without_lapses):
                 solution = self._escaped(solution, escape)
         return solution
 
@@ -70,10 +70,16 @@ class Trainer:
         return solution
 
     def _from_means(self, solution: Solution) -> Model | None:
+        if self._mean_loss(solution) > tuning.LOSS_TO_PLACE_BY_SPREAD:
+            return None
         return with_items_from_means(solution.model, self.problem.study)
 
-    def _mirrored(self, solution: Solution) -> Model | None:
-        return with_items_mirrored(solution.model, self.problem.study)
+    def _mean_loss(self, solution: Solution) -> float:
+        study = self.problem.study
+        return solution.curve[-1] / (len(study.answers) * study.mean_weight)
+
+    def _stuck_items_moved(self, solution: Solution) -> Model | None:
+        return with_stuck_items_moved(solution.model, self.problem.study)
 
     def _without_lapses(self, solution: Solution) -> Model | None:
         """Let every answer pull for a while, if the answers are nearly exact.
@@ -86,13 +92,12 @@ class Trainer:
             solution.model,
             tuning.ANSWERS_TO_PULL_BACK,
         )
-        mean_loss = solution.curve[-1] / (len(study.answers) * study.mean_weight)
         if (
             not (model.structure.lapse and fewest <= len(study.answers) <= most)
             or study.answers.unit != "question"
         ):
             return None
-        if mean_loss > tuning.LOSS_OF_NOISY_ANSWERS:
+        if self._mean_loss(solution) > tuning.LOSS_OF_NOISY_ANSWERS:
             return None
         return self.improve(model.changed(lapse=0.0), tuning.START_ITER).changed(
             lapse=model.structure.lapse

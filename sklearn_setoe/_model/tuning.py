@@ -29,16 +29,19 @@ GIVEN_START_ALPHA = 0.3  # a start that has its shape needs less penalty, and ma
 UNROLLING_ALPHA = 0.1  # a further factor in extra dimensions, where the penalty curls the map up
 GIVEN_START_SCALES = (1.0, 4.0, 16.0, 64.0)  # of the distances in a given start, in logits
 LEAST_ESCAPE_GAIN = 0.05  # the share of the objective for which a way out is tried once more
-MOST_SUSPECTS = 8  # at a time. If mirroring them pays, the next are looked for.
-MIRROR_SIGMAS = 1.0  # standard errors by which mirroring an item must help its answers
+MOST_SUSPECTS = 8  # at a time. If moving them pays, the next are looked for.
+# A suspect is tried at this many places on some of its answers, and must get this share fewer wrong.
+PLACES_ON_AN_AXIS, ANSWERS_TO_PLACE_AN_ITEM, LEAST_GAIN_OF_A_MOVE = 16, 600, 0.2
+LOSS_TO_PLACE_BY_SPREAD = 0.2  # noisier answers say nothing about items that no mean places
 # Nearly exact studies of these sizes get a short run without lapses. In smaller ones the best of
 # several folds does as much, and in larger ones a few lost answers move nothing.
 ANSWERS_TO_PULL_BACK = 2000, 100_000
 # Items can pass each other in extra dimensions, which the start then projects away.
 EXTRA_DIMS, START_ITER = 2, 20
-# Past this spread weight, the usual start often ends in a poor minimum, and a wider one is tried.
-LARGE_SPREAD, WIDE_EXTRA_DIMS, WIDE_ITER, WIDE_LEARN_ITER = 1.1, 6, 20, 40
-LARGE_SET = 20  # members, from which sets start wide at once: few sets then fix many items
+# Past this spread weight, a start whose objective rose by this share in the projection is often
+# tangled, and a wider one is tried.
+LARGE_SPREAD, LOST_IN_PROJECTION = 0.93, 0.01
+WIDE_EXTRA_DIMS, WIDE_LEARN_ITER = 6, 40
 # Under a penalty that is k times weaker, exact answers spread the items by about k to this power.
 GROWTH_EXPONENT = 0.2
 NEGLIGIBLE_SPREAD = 1e-3  # a learned weight below this is dropped, and its cost with it
@@ -60,7 +63,6 @@ WEAKER_ALPHA_MARGIN, SUM_MARGIN = 0.002, 0.05
 # A few dozen held-out ratings often favour a weak penalty by chance, so among rated sets a stronger
 # one is kept until it is worse by this share.
 RATING_MARGIN = 0.03
-OTHER_START_MARGIN = 0.02  # held-out neighbours cannot see that a whole map is folded
 SUM_GIVEN_UP = 1.05  # times the mean's loss, at which the sum is not tried again with its spread
 # A fit to targets hands its centroids to the next step of a pipeline. A spread that wins narrowly
 # takes with it what they would have said.
