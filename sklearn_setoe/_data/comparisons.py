@@ -517,24 +517,20 @@ class Comparisons:
         DataFrame
             The columns are ``question``; ``anchor``, ``closer`` and ``farther`` (for
             rows of four ``closer_1`` to ``farther_2``; for rated pairs ``first``,
-            ``second`` and ``distance``, a similarity with its sign reversed); ``tie``
-            and ``answer_weight`` if there are any; and the metadata. Sets are given by
-            ``names`` if there are any, and else by row number.
+            ``second`` and ``distance``, which for similarities is the negative of a further
+            column ``similarity``); ``tie`` and ``answer_weight`` if there are any; and the
+            metadata. Sets are given by ``names`` if there are any, and else by row number.
+            :func:`~sklearn_setoe.io.read_comparisons` reads the frame back.
         """
         import pandas as pd
 
         stored, row = self._rows, np.arange(len(self))
         if isinstance(stored, Ratings):
-            roles, shown, more = (
-                ["first", "second"],
-                stored.pairs,
-                {"distance": stored.distances},
-            )
+            roles, shown, more = ["first", "second"], stored.pairs, {"distance": stored.distances}
+            if stored.sign < 0:
+                more["similarity"] = -stored.distances
         else:
-            shown, row = (
-                flipped(stored.triplets, stored.labels < 0),
-                stored.per_triplet(row),
-            )
+            shown, row = flipped(stored.triplets, stored.labels < 0), stored.per_triplet(row)
             roles = ["anchor", "closer", "farther"]
             if shown.shape[1] == 4:
                 roles = ["closer_1", "closer_2", "farther_1", "farther_2"]
@@ -547,7 +543,8 @@ class Comparisons:
         if stored.weights is not None:
             columns["answer_weight"] = stored.weights
         for name, values in self.metadata.items():
-            columns[f"metadata_{name}" if name in columns else name] = values[row]
+            taken = name in columns or name in ("tie", "answer_weight")
+            columns[f"metadata_{name}" if taken else name] = values[row]
         return pd.DataFrame(columns)
 
     def _question_ids(self) -> Array:

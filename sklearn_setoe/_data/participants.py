@@ -19,18 +19,26 @@ def _text(name: Any) -> str:
     return "" if is_missing else str(name)
 
 
-def number_participants(column: Any) -> tuple[list[Any], Array]:
-    """Return the names in natural order, and each row's place among them, or -1 if it has none."""
+def number_ids(column: Any) -> tuple[list[Any], Array]:
+    """Return the different ids, and each row's place among them, or -1 if it has none."""
     values = np.asarray(column)
     if values.dtype.kind in "iuf":
         found, codes = np.unique(values, return_inverse=True)
-        names = [name for name in found.tolist() if _text(name)]
-        return names, np.where(codes < len(names), codes, -1).astype(np.int32)  # NaN sorts last
+        ids = found[found == found].tolist()  # NaN sorts last
+        return ids, np.where(codes < len(ids), codes, -1).astype(np.int32)
     seen: dict[Any, int] = {}
     codes = np.fromiter((seen.setdefault(v, len(seen)) for v in values.tolist()), np.int32)
-    by_text = {_text(name): name for name in seen}
-    names = [by_text[text] for text in sorted(filter(None, by_text), key=natural_key)]
-    return names, places_among(list(seen), names)[codes]
+    ids = list({text: one for one in seen if (text := _text(one))}.values())
+    return ids, places_among(list(seen), ids)[codes]
+
+
+def number_participants(column: Any) -> tuple[list[Any], Array]:
+    """As ``number_ids``, with the names in natural order."""
+    ids, codes = number_ids(column)
+    if np.asarray(column).dtype.kind in "iuf":
+        return ids, codes
+    names = sorted(ids, key=lambda name: natural_key(_text(name)))
+    return names, np.append(places_among(ids, names), np.int32(-1))[codes]
 
 
 def places_among(names: Sequence[Any], known: Sequence[Any]) -> Array:
@@ -41,5 +49,5 @@ def places_among(names: Sequence[Any], known: Sequence[Any]) -> Array:
 
 def find_participants(column: Any, known: Sequence[Any]) -> Array:
     """Return the place in ``known`` of each row's participant, or -1."""
-    names, codes = number_participants(column)
+    names, codes = number_ids(column)
     return np.asarray(np.append(places_among(names, known), np.int32(-1))[codes])

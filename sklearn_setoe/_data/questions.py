@@ -26,7 +26,7 @@ def by_choice(rows: Any, choice: Any, lookup: SetLookup, *, odd: bool) -> Choice
             "sets that each question showed."
         )
     n, k = given.shape
-    _check_count(n * (k - 1) * (k - 2))
+    check_triplet_count(n * (k - 1) * (k - 2))
     (shown,) = lookup.rows(rows=given)
     if is_text(named := as_array(choice, "choice", "column numbers or names")):
         choice = _column_of_name(shown, named, lookup)
@@ -88,7 +88,7 @@ def by_votes(triplets: Any, votes: Any, lookup: SetLookup) -> Choices:
     return Choices(rows[row], np.array([1, -1, 0], np.int8)[side], counts[kept], row)
 
 
-def _check_count(n_triplets: int) -> None:
+def check_triplet_count(n_triplets: int) -> None:
     if n_triplets > MAX_TRIPLETS:
         raise ValueError(
             f"These questions imply at least {n_triplets:,} triplets, and the limit is "
@@ -111,7 +111,7 @@ def _combine(
     lookup: SetLookup,
 ) -> Choices:
     """Combine ``anchor[row[i]]``, ``near[i]`` and each of ``far[starts[i]:][:sizes[i]]``."""
-    _check_count(int(sizes.sum()))
+    check_triplet_count(int(sizes.sum()))
     which, places = spans(starts, sizes)
     triplets = np.column_stack([np.repeat(anchor[row], sizes), near[which], far[places]])
     if (same := triplets[:, 1] == triplets[:, 2]).any():
@@ -136,7 +136,7 @@ def _column_of_name(shown: Array, names: Array, lookup: SetLookup) -> Array:
 
 
 def _read_anchors(anchors: Any) -> Array:
-    _check_count(count_rows(anchors, "anchors"))
+    check_triplet_count(count_rows(anchors, "anchors"))
     anchor = as_array(anchors, "anchors", EXPECTED)
     check_length(anchor, "anchors", anchor.size, "question")
     return anchor
@@ -154,7 +154,7 @@ def _read_lists(
     if hasattr(lists, "columns"):
         lists = np.asarray(lists)
     if isinstance(lists, np.ndarray) and lists.ndim == 2:
-        _check_count(lists.size // least)
+        check_triplet_count(lists.size // least)
         flat, sizes = np.ma.compressed(lists), np.ma.count(lists, axis=1)
     else:
         kinds = set(map(type, lists))
@@ -163,7 +163,7 @@ def _read_lists(
         if single := {k for k in kinds if issubclass(k, str) or not issubclass(k, Collection)}:
             lists = [[one] if type(one) in single else one for one in lists]
         sizes = np.fromiter(map(len, lists), np.int64)
-        _check_count(int(sizes.sum()) // least)
+        check_triplet_count(int(sizes.sum()) // least)
         flat = as_array(list(chain.from_iterable(lists)), argument, EXPECTED)
     check_length(sizes, argument, length, "question")
     if sizes.min() < least:

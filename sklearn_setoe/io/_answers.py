@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
@@ -10,15 +11,23 @@ from typing import Any
 import numpy as np
 
 from .._data.arrays import Array
+from .._data.keys import scramble
 from .._data.plans import CHECK, PURPOSE
-from ._cells import all_numbers, factorised, heading, is_missing, text_of, without_decimal_zero
-from ._columns import FEWEST_SHOWN, FIXED_SIZE, RATINGS, SIDE_WORDS, Roles, describe_columns
+from ._cells import factorised, heading, is_missing, parse_numbers, read_mark, text_of
+from ._codes import refuse_codes, refuse_codes_for_no_rating, refuse_gaps_among_numbers
+from ._columns import (
+    ANCHORED,
+    FEWEST_SHOWN,
+    FIXED_SIZE,
+    RATINGS,
+    SIDE_WORDS,
+    Roles,
+    describe_columns,
+)
 from ._lists import Names, repeats_a_name, trailing_padding
-from ._questions import Questions
 from ._table import Table, find_column
 
 _BLANK, _UNKNOWN = -1, -2  # in the place of a chosen option
-ANCHORED = ("triplet", "selection", "ranking")
 
 
 @dataclass(frozen=True)
@@ -61,6 +70,10 @@ def read_responses(
 
     # Where the order is the answer, an anchor without options is a question left unanswered.
     other = no_options = _all_missing(options, names)
+    if roles.from_to_frame:
+        other = no_options = no_options & (options[:, 0] == 0)
+    elif not missing_given and not roles.planned:
+        refuse_gaps_among_numbers(table, shown, names, ~no_options)
     if not has_answer and kind not in RATINGS and no_options.any():
         other = no_options & _all_missing(shown[:, :1], names)
     marked = _marked_as_checks(table, roles)
@@ -70,8 +83,14 @@ def read_responses(
 
     if kind in RATINGS:
         chosen = np.full((len(table), 1), np.nan)
-        chosen[~other, 0] = table.select(~other).numbers(roles.main[-1], "a rating")
+        rated = table.select(~other) if other.any() else table
+        chosen[~other, 0] = rated.numbers(roles.main[-1], "a rating")
         answered = ~np.isnan(chosen[:, 0])
+        if not (missing_given or roles.from_to_frame):
+            refuse_codes_for_no_rating(table, roles.main[-1], chosen[:, 0])
+    elif roles.ranks:
+        chosen = _chosen_by_rank(table, cells.joined(slice(n_shown, None)), options, names)
+        answered = chosen[:, 0] >= 0
     elif has_answer:
         answer = cells.joined(slice(n_shown, None))
         titles = [] if in_lists else [table.titles[c] for c in roles.main[first:n_shown]]
@@ -79,12 +98,12 @@ def read_responses(
         chosen, other = _only_reading(table, kind, readings, options, answer, names, other)
         answered = _each_row(chosen >= 0, np.logical_or)
     else:
-        if not roles.stated:
-            _refuse_codes(table, roles, cells)
         chosen = _chosen_by_order(kind, options, cells)
         needed = {"selection": 1, "ranking": 2}.get(kind, fewest - first)
         answered = ~no_options & _each_row(options[:, :needed] > 0, np.logical_and)
-    return _sorted_out(table, kind, shown, chosen, answered & ~other, other, marked)
+    if roles.in_order or not (roles.stated or has_answer or kind in RATINGS):
+        refuse_codes(table, roles, cells, n_shown)
+    return _sorted_out(table, roles, shown, chosen, answered & ~other, other, marked)
 
 
 def _shown(table: Table, kind: str, cells: Names, n_columns: int) -> Array:
@@ -111,7 +130,7 @@ def _all_missing(codes: Array, names: Array) -> Array:
 
 def _sorted_out(
     table: Table,
-    kind: str,
+    roles: Roles,
     shown: Array,
     chosen: Array,
     answered: Array,
@@ -119,12 +138,13 @@ def _sorted_out(
     marked: Array,
 ) -> Responses:
     """Check the rows that are ``answered``, and give the reason to leave out each of the rest."""
+    kind = roles.kind
     if kind == "selection":  # whoever picks all has compared nothing
-        answered = answered & ((chosen >= 0).sum(axis=1) < (shown[:, 1:] > 0).sum(axis=1))
+        answered = answered & (_count(chosen >= 0) < _count(shown[:, 1:] > 0))
     _check_sizes(table, kind, shown, chosen, answered)
     if kind in FIXED_SIZE:
         shown = shown[:, : FEWEST_SHOWN[kind]]
-    checks = answered & (marked | _attention_checks(kind, shown))
+    checks = answered & (marked if roles.from_to_frame else marked | _attention_checks(kind, shown))
     left_out = {"unanswered": ~answered & ~other, "attention checks": checks, "other trials": other}
     return Responses(shown, chosen, {why: rows for why, rows in left_out.items() if rows.any()})
 
@@ -132,6 +152,10 @@ def _sorted_out(
 def _each_row(marks: Array, combine: np.ufunc) -> Array:
     """Combine the marks of each row. NumPy is slow to reduce along short rows."""
     return np.asarray(reduce(combine, marks.T)).copy()
+
+
+def _count(marks: Array) -> Array:
+    return np.asarray(reduce(np.add, marks.T, np.zeros(len(marks), np.int32)))
 
 
 def _ends_in_an_answer(roles: Roles, cells: Names, sides: Any) -> bool:
@@ -157,16 +181,20 @@ def _ends_in_an_answer(roles: Roles, cells: Names, sides: Any) -> bool:
 
 def _screens_between_questions(shown: Array, first: int, fewest: int) -> Array:
     """Mark rows such as a consent form, whose buttons have nothing to do with the questions."""
-    options = np.sort(shown[:, first:], axis=1)
-    which = Questions.by(*options.T).of_row  # rows with the same options have the same number
-    lowest, highest = np.full(shown.max() + 1, len(shown)), np.full(shown.max() + 1, -1)
-    np.minimum.at(lowest, shown, which[:, None])
-    np.maximum.at(highest, shown, which[:, None])
-    with_one_list = (lowest == highest)[shown] | (shown == 0)
-    apart = with_one_list.all(axis=1)
+    key_of = scramble(np.arange(shown.max() + 1, dtype=np.uint64))
+    options = reduce(np.add, map(key_of.take, shown.T[first:]))  # equal for the same options
+    example, with_one_list = np.zeros_like(key_of), np.ones(len(key_of), dtype=bool)
+    for column in shown.T:
+        example[column] = options
+    for column in shown.T:
+        with_one_list[column[example.take(column) != options]] = False
+    with_one_list[0] = True
+    apart = _each_row(with_one_list.take(shown.T).T, np.logical_and)
     # In a sparse study, real questions stand apart too.
-    dense = not apart.all() and with_one_list[~apart][shown[~apart] > 0].mean() < 0.25
-    return np.asarray((apart & dense) | ((options > 0).sum(axis=1) < fewest - first))
+    if apart.any():
+        rest = shown[~apart]
+        apart &= len(rest) > 0 and with_one_list[rest[rest > 0]].mean() < 0.25
+    return np.asarray(apart | (_count(shown[:, first:] > 0) < fewest - first))
 
 
 def _readings(
@@ -179,16 +207,16 @@ def _readings(
     n_options = 2 if kind in ("triplet", "quadruple") else options.shape[1]
     no_match = np.array([_BLANK if is_missing(name) else _UNKNOWN for name in names], np.int32)
 
-    def by_code(place: dict[str, int], key: Callable[[str], str] = str.casefold) -> Array:
+    def by_code(place: dict[str, int], key: Callable[[str], str] = _code) -> Array:
         pairs = zip(names, no_match, strict=True)
-        found = [place.get(key(without_decimal_zero(name)), other) for name, other in pairs]
+        found = [place.get(key(name), other) for name, other in pairs]
         return np.array(found, np.int32).take(answer)
 
     if sides is not None:
-        codes = [] if isinstance(sides, str | int) else [text_of(s).casefold() for s in sides]
+        codes = [] if isinstance(sides, str | int) else [_code(text_of(side)) for side in sides]
         if len(codes) != n_options or len(set(codes)) != n_options:
             raise ValueError(f"sides must hold {n_options} different codes, got {sides!r}.")
-        yield by_code({without_decimal_zero(code): i for i, code in enumerate(codes)})
+        yield by_code({code: i for i, code in enumerate(codes)})
         return
     if not titles:
         yield by_code({str(i): i for i in range(n_options)})
@@ -197,11 +225,21 @@ def _readings(
         return
     by_name = no_match.take(answer)
     for i in reversed(range(options.shape[1])):
-        by_name[(answer == options[:, i, None]) & (answer > 0)] = i
-    yield by_name
+        by_name = np.where(answer == options[:, i, None], np.int32(i), by_name)
+    yield np.where(answer > 0, by_name, np.int32(_BLANK))
+    if titles and answer.shape[1] == n_options:  # a box to tick for each option
+        marks = np.array([read_mark(name) for name in names], dtype=float)
+        ticked = np.where(marks[answer] == 1, np.arange(n_options, dtype=np.int32), _BLANK)
+        if kind != "ranking":
+            yield np.where(np.isnan(marks[answer]), no_match.take(answer), ticked)
     yield by_code({heading(title): i for i, title in enumerate(titles) if heading(title)}, heading)
     if n_options == 2:
         yield by_code(SIDE_WORDS)
+
+
+def _code(text: str) -> str:
+    """SPSS writes the code 1 as 1.00 or 1,00."""
+    return re.sub(r"^(-?[0-9]+)[.,]0+$", r"\1", text).casefold()
 
 
 def _only_reading(
@@ -238,60 +276,33 @@ def _only_reading(
         f"the answer {said!r} is neither one of {names[options[row][options[row] > 0]].tolist()} "
         f"nor a code for one. If the answers ({', '.join(codes[:6])}{', ...' * (len(codes) > 6)}) "
         f"are codes, pass sides= with the codes {meaning}. If it means no answer, pass "
-        f"missing=[{said!r}].",
+        f"missing=[{said!r}]." + f" {describe_columns(kind)}" * (kind == "ranking"),
     )
+
+
+def _chosen_by_rank(table: Table, answer: Array, options: Array, names: Array) -> Array:
+    """Order the options by their ranks, of which the lowest is the closest."""
+    if answer.shape[1] != options.shape[1]:
+        raise table.error(None, f"give one rank for each of the {options.shape[1]} options.")
+    ranks = parse_numbers(names.tolist(), decimal_comma=True)[answer]
+    is_word = np.isnan(ranks) & ~np.array([is_missing(name) for name in names])[answer]
+    order = np.argsort(ranks, axis=1)
+    ranks = np.take_along_axis(ranks, order, axis=1)
+    if (bad := is_word.any(axis=1) | (np.diff(ranks) == 0).any(axis=1)).any():
+        row = int(bad.argmax())
+        raise table.error(
+            row, f"the ranks {names[answer[row]].tolist()} must be different numbers."
+        )
+    return np.where(np.isnan(ranks), _BLANK, order)
 
 
 def _chosen_by_order(kind: str, options: Array, cells: Names) -> Array:
     """Without an answer column, the order of the options is the answer."""
     if kind in ("ranking", "selection"):
         picked = options if kind == "ranking" else options[:, : cells.blocks[1].shape[1]]
-        return np.where(picked > 0, np.arange(picked.shape[1]), _BLANK)
+        return np.where(picked.T > 0, np.arange(picked.shape[1], dtype=np.int32)[:, None], _BLANK).T
     position = 0 if kind in ("triplet", "quadruple") else options.shape[1] - 1
     return np.broadcast_to(np.int32(position), (len(options), 1))
-
-
-def _refuse_codes(table: Table, roles: Roles, cells: Names) -> None:
-    """Refuse a column that holds ratings, codes or answers where items are expected."""
-    if any(cells.is_list):
-        return
-    shown = cells.select(slice(20_000)).joined()
-    used = [set(cells.names[np.flatnonzero(np.bincount(column))]) - {""} for column in shown.T]
-    n_copies = np.count_nonzero((shown[:, :-1] == shown[:, -1:]) & (shown[:, -1:] > 0))
-    for c, own in enumerate(used):
-        rest = set().union(*used[:c], *used[c + 1 :])
-        other_sort = _are_codes(own) != _are_codes(rest) and bool(own) and own.isdisjoint(rest)
-        among_integers = not all(map(str.isdecimal, own)) and all(map(str.isdecimal, rest))
-        # A design may have few anchors, but not few options in only one of their places.
-        fewest = min(map(len, used[1:c] + used[c + 1 :]), default=0)
-        few = (c > 0 or roles.kind not in ANCHORED) and len(own) < fewest / 2
-        few &= 4 * len(own) <= len(shown) and bool(shown[:, c].all())
-        repeats = c == len(used) - 1 and n_copies > max(9, 0.4 * len(shown))
-        rates = c == 2 == len(used) - 1 and all_numbers(own) and _lists_every_pair(shown[:, :2])
-        if few or repeats or rates or other_sort or (among_integers and all_numbers(own)):
-            labels = list(map(table.label, roles.main))
-            raise table.error(
-                0,
-                f"the column {labels[c]!r} holds {sorted(own)[:4]}, unlike the other columns. For "
-                "what looks like rated pairs, pass kind='similarity' or kind='distance'. If it "
-                f"is the answer, list all that was shown before it. {describe_columns(roles.kind)} "
-                "If a cell lists several names, pass item_sep=. "
-                f"If these are items too, pass columns={{'shown': {labels}}}.",
-            )
-
-
-def _are_codes(texts: set[str]) -> bool:
-    sides = {text.casefold() for text in texts} <= {"left", "right"}
-    return sides or all_numbers(text.removesuffix("%") for text in texts)
-
-
-def _lists_every_pair(pairs: Array) -> bool:
-    """Whether each pair of four or more names occurs just once, as in a table of ratings."""
-    n_names = len(np.unique(pairs))
-    if n_names < 4 or 2 * len(pairs) != n_names * (n_names - 1):
-        return False
-    in_order = len(np.unique(np.sign(pairs[:, 0] - pairs[:, 1]))) == 1
-    return in_order and len(np.unique(pairs, axis=0)) == len(pairs)
 
 
 def _check_sizes(table: Table, kind: str, shown: Array, chosen: Array, answered: Array) -> None:
@@ -299,9 +310,9 @@ def _check_sizes(table: Table, kind: str, shown: Array, chosen: Array, answered:
     if kind in FIXED_SIZE:
         gaps = ~_each_row(filled[:, :fewest], np.logical_and)
     else:
-        gaps = (filled.sum(axis=1) < fewest) | ((kind in ANCHORED) & ~filled[:, 0])
-        options = np.c_[filled[:, int(kind in ANCHORED) :], np.ones((len(shown), 2), bool)]
-        gaps |= ~np.take_along_axis(options, chosen, axis=1).all(axis=1)
+        gaps = (_count(filled) < fewest) | ((kind in ANCHORED) & ~filled[:, 0])
+        for place, option in enumerate(filled.T[int(kind in ANCHORED) :]):
+            gaps[~option] |= (chosen[~option] == place).any(axis=1)
     faults: dict[str, Any] = {"there is an answer, but a name that it compares is empty": gaps}
     if kind in FIXED_SIZE and shown.shape[1] > fewest:
         cause = f"more than {fewest} names are shown. To pick among many, pass kind='selection'"
@@ -310,7 +321,7 @@ def _check_sizes(table: Table, kind: str, shown: Array, chosen: Array, answered:
         faults["an option is chosen twice"] = repeats_a_name(chosen + 1) & ~repeats_a_name(shown)
     elif chosen.shape[1] > 1:
         cause = f"kind={kind!r} takes one answer, and there are more"
-        faults[cause] = (chosen >= 0).sum(axis=1) > 1
+        faults[cause] = _count(chosen >= 0) > 1
     for cause, rows in faults.items():
         if (rows := rows & answered).any():
             raise table.error(int(rows.argmax()), f"{cause}.")
@@ -332,7 +343,4 @@ def _attention_checks(kind: str, shown: Array) -> Array:
     if kind == "quadruple":
         i, j, k, m = shown.T
         return np.asarray(((i == k) & (j == m)) | ((i == m) & (j == k)))
-    if kind == "triplet":
-        i, j, k = shown.T
-        return np.asarray((i == j) | (i == k) | (j == k))
     return repeats_a_name(shown)

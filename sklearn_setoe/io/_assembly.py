@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -12,11 +13,12 @@ from .._data.answers import flipped
 from .._data.arrays import Array, renumber
 from .._data.columns import check_weights
 from .._data.comparisons import Comparisons, from_stored
-from .._data.storage import Choices, Ratings
+from .._data.questions import check_triplet_count
+from .._data.storage import Choices, Ratings, spans
 from ._answers import Responses
 from ._cells import as_metadata, as_names, number_names, text_of
 from ._columns import RATINGS, Roles
-from ._questions import find_questions
+from ._questions import Questions, find_questions
 from ._table import Table
 
 _TIES = {"true": 0, "1": 0, "yes": 0, "false": 1, "0": 1, "no": 1, "": 1}  # to labels
@@ -51,7 +53,7 @@ def assemble(
         )
         found = find_questions(table, roles, shown, metadata, may_group=False)
     else:
-        rows, row = _triplets(roles.kind, np.ma.array(shown, mask=~filled), responses.chosen)
+        rows, row = _triplets(roles.kind, shown, filled, responses.chosen)
         compared, may_group = (rows, True) if row is None else (shown, "question" in other)
         found = find_questions(table, roles, compared, metadata, may_group=may_group)
         each = slice(None) if row is None else row
@@ -73,9 +75,10 @@ def assemble(
 
 def _metadata_titles(table: Table, main: list[int], other: dict[str, int]) -> dict[int, str]:
     """Name the columns that are metadata."""
-    titles, taken = table.titles, {*main, other.get("weight"), other.get("tie")}
+    titles, taken = table.titles, {*main, *map(other.get, ("weight", "tie", "copy"))}
     # to_frame puts a prefix before the names that it uses itself.
-    own = {f"metadata_{t}": t for c, t in enumerate(titles) if c in taken or t == "question"}
+    used = [*(t for c, t in enumerate(titles) if c in taken), "question", "tie", "answer_weight"]
+    own = {f"metadata_{title}": title for title in used}
     names = {c: own.get(title, title) for c, title in enumerate(titles) if c not in taken}
     if "participant" in other:
         names = {c: f"{name}_{c}" if name == "participant" else name for c, name in names.items()}
@@ -96,12 +99,28 @@ def _weights_and_labels(table: Table, other: dict[str, int]) -> tuple[Array | No
     return weights, labels
 
 
-def _triplets(
-    kind: str, shown: np.ma.MaskedArray[Any, Any], chosen: Array
-) -> tuple[Array, Array | None]:
+def _triplets(kind: str, shown: Array, filled: Array, chosen: Array) -> tuple[Array, Array | None]:
     """Return the triplets, closer first, and the row of each if a row may give several."""
     if kind in ("triplet", "quadruple"):
-        return flipped(shown.data, chosen.max(axis=1) == 1), None
+        return flipped(shown, reduce(np.maximum, chosen.T) == 1), None
+    # Rows that are filled and answered in the same places imply triplets of the same columns.
+    alike = Questions.by(*chosen.T, *(column for column in filled.T if not column.all()))
+    numbers = np.tile(np.arange(shown.shape[1]), (len(alike), 1))
+    columns, pattern = _implied(
+        kind, np.ma.array(numbers, mask=~filled[alike.first]), chosen[alike.first]
+    )
+    sizes = np.bincount(pattern)
+    check_triplet_count(int(sizes @ np.bincount(alike.of_row)))
+    row = np.repeat(np.arange(len(shown)), sizes[alike.of_row])
+    if (sizes == sizes[0]).all():
+        of_rows = columns.reshape(len(alike), -1).take(alike.of_row, axis=0)
+        return np.take_along_axis(shown, of_rows, axis=1).reshape(-1, 3), row
+    places = spans((sizes.cumsum() - sizes)[alike.of_row], sizes[alike.of_row])[1]
+    return shown[row[:, None], columns[places]], row
+
+
+def _implied(kind: str, shown: np.ma.MaskedArray[Any, Any], chosen: Array) -> tuple[Array, Array]:
+    """Return the triplets that the constructor of this kind makes, and the row of each."""
     options = shown if kind in ("odd_one_out", "most_central") else shown[:, 1:]
     # Each option's place in the answer. Those that were not chosen come next, and blanks last.
     rank = np.where(np.ma.getmaskarray(options), chosen.shape[1] + 1, chosen.shape[1])

@@ -7,6 +7,7 @@ import json
 import re
 import warnings
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from typing import Any
 from unicodedata import normalize
 
@@ -17,11 +18,20 @@ from .._data.arrays import Array
 from .._data.items import natural_key
 
 # What programs write for a missing value, in lower case.
-MISSING_WORDS = frozenset(["", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "undefined"])
+MISSING_WORDS = frozenset(
+    ["", "na", "n/a", "#n/a", "<na>", "nan", "null", "#null!", "none", "undefined"]
+)
 _NUMBER = re.compile(r"[-+]?([0-9]+([.,][0-9]*)?|[.,][0-9]+)([eE][-+]?[0-9]+)?")
-_WHOLE_FLOAT = re.compile(r"-?[0-9]+\.0")
+_WHOLE_FLOAT = re.compile(r"-?[0-9]+\.0|-?[0-9]\.[0-9]{18}e\+0[0-9]")  # also by numpy.savetxt
 _THOUSANDS = re.compile(r"[-+]?[1-9][0-9]{0,2},[0-9]{3}")
-_PLAIN_LIST = re.compile(r"""\[(["'])[^"'\\]*\1(, ?\1[^"'\\]*\1)*\]""")
+TICKS = {"\u2713", "\u2714", "\u2714\ufe0f", "\u2611", "\u2705", "\u221a"}
+_CROSSES = {"\u2013", "\u2717", "\u2718", "\u2610", "\u274c"}
+# Spreadsheets write TRUE and FALSE in their user's language.
+YES = {"true", "t", "yes", "y", "x", "+", "present", "ja", "wahr", "oui", "vrai", *TICKS}
+YES |= {"checked", "*", "\u25cf", "s\u00ed", "in", "on", "included", "used", "selected"}
+NO = {"false", "f", "no", "n", "-", "absent", "nein", "falsch", "non", "faux", *_CROSSES}
+NO |= {"unchecked", ".", "\u2014", "\u25cb", "out", "off", "excluded", "unused", "not selected"}
+MARKS = YES | NO
 # As a number, such an id would lose its leading zero or its last digits.
 _ID = re.compile(r"0[0-9]+|[0-9]{16,}")
 
@@ -50,6 +60,12 @@ def is_missing(text: str) -> bool:
     return text.casefold() in MISSING_WORDS
 
 
+def read_mark(text: str) -> bool | None:
+    """Whether a box is ticked, or None if the text does not say."""
+    word = text.casefold()
+    return word in YES or word == "1" if word in MARKS or word in ("0", "1") else None
+
+
 def all_numbers(texts: Iterable[str]) -> bool:
     """Whether there is a number, and nothing else but missing values."""
     found = False
@@ -62,23 +78,31 @@ def all_numbers(texts: Iterable[str]) -> bool:
 
 
 def without_decimal_zero(text: str) -> str:
-    return text[:-2] if _WHOLE_FLOAT.fullmatch(text) else text
+    if not _WHOLE_FLOAT.fullmatch(text):
+        return text
+    return text_of(float(text)) if "e" in text else text[:-2]
 
 
 def factorised(column: pd.Series) -> tuple[Array, list[str]]:
     """Return each cell's place among the distinct ones, and their text."""
     if isinstance(column.dtype, pd.CategoricalDtype):
         codes, distinct = column.cat.codes.to_numpy(), [*column.cat.categories.tolist(), ""]
-        used = np.zeros(len(distinct), dtype=bool)
-        used[codes] = True
-        return codes, [
-            text_of(cell) if kept else "" for cell, kept in zip(distinct, used, strict=True)
-        ]
+        cells = np.full(len(distinct), "", dtype=object)
+        used = np.bincount(codes.astype(np.intp) + 1, minlength=len(distinct))[1:].nonzero()
+        cells[used] = np.fromiter(distinct, object)[used]
+        return codes, _texts_of(cells.tolist())
     try:
         codes, distinct = pd.factorize(column.to_numpy() if column.dtype == object else column)
     except TypeError:  # lists cannot be hashed
         return factorised(column.map(text_of))
-    return codes, [*map(text_of, distinct.tolist()), ""]  # the code of a missing cell is -1
+    return codes, _texts_of([*distinct.tolist(), ""])  # the code of a missing cell is -1
+
+
+def _texts_of(cells: list[Any]) -> list[str]:
+    with suppress(TypeError):  # plain text is many times faster
+        if "".join(cells).isascii():
+            return list(map(str.strip, cells))
+    return list(map(text_of, cells))
 
 
 def number_names(
@@ -107,7 +131,9 @@ def as_names(columns: Iterable[pd.Series]) -> tuple[Array, Array]:
 
 
 def parse_brackets(text: str) -> Any:
-    """Read a list or a dict as JSON, Python or NumPy writes it. Return None for all else."""
+    """Read a list or a dict as JSON, Python, NumPy or R writes it. Return None for all else."""
+    if text == "character(0)" or (text.startswith("c(") and text.endswith(")")):
+        text = f"[{text[2:-1]}]" if text[1] == "(" else "[]"
     if text[:1] + text[-1:] in ("[]", "()", "{}"):
         for parse in (json.loads, _parse_python):
             try:
@@ -119,8 +145,6 @@ def parse_brackets(text: str) -> Any:
 
 def parse_list(text: str) -> list[str] | None:
     """Read a list in brackets, or the values of a survey's object."""
-    if _PLAIN_LIST.fullmatch(text):  # the usual case, many times faster
-        return [name.strip() for name in text.split(text[1])[1::2]]
     found = parse_brackets(text)
     if isinstance(found, dict):
         found = [v for one in found.values() for v in (one if isinstance(one, list) else [one])]
@@ -155,7 +179,7 @@ def as_metadata(column: pd.Series, *, decimal_comma: bool, is_id: bool = False) 
     """
     if not (pd.api.types.is_string_dtype(column.dtype) or column.dtype == "category"):
         values = np.asarray(column)
-    elif not is_id and column.dtype == object and (plain := _plain_numbers(column)) is not None:
+    elif not is_id and (plain := plain_numbers(column)) is not None:
         values = plain
     elif not all(isinstance(cell, str | int | float) for cell in column.head(100).dropna()):
         return np.asarray(column)  # dates, lists and the like
@@ -179,18 +203,23 @@ def as_metadata(column: pd.Series, *, decimal_comma: bool, is_id: bool = False) 
     return values
 
 
-def _plain_numbers(column: pd.Series) -> Array | None:
+def plain_numbers(column: pd.Series) -> Array | None:
     """Convert a column of text at once, if that is safe. Times and ids are slow to look up."""
+    if column.dtype != object:
+        return None
     cells: Array = column.to_numpy()
     try:
-        values, n_characters = cells.astype(np.float64), sum(map(len, cells.tolist()))
-    except (ValueError, TypeError):
-        return None
-    if not np.isfinite(values).all() or (values == values.round()).all():
-        # Whole numbers must be written with their digits and nothing else.
-        digits = np.searchsorted(10.0 ** np.arange(1, 15), values, side="right") + 1
-        return values if digits.sum() == n_characters else None
-    return values
+        text = "".join(cells.tolist()).encode()
+        if text.isdigit():  # whole numbers must have no leading zero
+            values = cells.astype(np.int64)
+            digits = np.searchsorted(10 ** np.arange(1, 15), values, side="right") + 1
+            return values if digits.sum() == len(text) else None
+        if b"." in text and not text.translate(None, b"0123456789.eE+-"):
+            values = np.where(cells.astype(bool), cells, np.nan).astype(np.float64)
+            return None if np.isinf(values).any() else values
+    except (ValueError, TypeError, OverflowError):
+        pass
+    return None
 
 
 def warn_of_twins(names: Sequence[str], source: str) -> None:

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from .._data.arrays import Array
-from ._answers import ANCHORED, Responses
+from ._answers import Responses
 from ._cells import as_metadata
-from ._columns import RATINGS, Roles
+from ._columns import ANCHORED, RATINGS, Roles
 from ._table import Table
 
 

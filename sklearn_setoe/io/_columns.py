@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import count, takewhile
 from typing import Any, NamedTuple
@@ -27,6 +28,7 @@ FEWEST_SHOWN = {
     "similarity": 2,
 }
 RATINGS = ("distance", "similarity")
+ANCHORED = ("triplet", "selection", "ranking")
 FIXED_SIZE = ("triplet", "quadruple", *RATINGS)
 SIDE_WORDS = {"left": 0, "l": 0, "arrowleft": 0, "right": 1, "r": 1, "arrowright": 1}
 _ORDERED, _SIDES = ("anchor", "closer", "farther"), ("anchor", "left", "right", "answer")
@@ -47,6 +49,11 @@ class Layout(NamedTuple):
 
 
 # What Comparisons.to_frame writes. These say their own kind, whichever the caller gave.
+_TO_FRAME = [
+    ["question", "anchor", "closer", "farther"],
+    ["question", "closer_1", "closer_2", "farther_1", "farther_2"],
+    ["question", "first", "second", "distance"],
+]
 _OWN_LAYOUTS = [
     Layout("triplet", [_ANCHOR, ["closer"], ["farther", "further"]]),
     Layout("quadruple", [["closer1"], ["closer2"], ["farther1"], ["farther2"]]),
@@ -58,6 +65,7 @@ _LAYOUTS = [
     Layout("triplet", [_ANCHOR, ["winner"], ["loser"]]),
     Layout("triplet", [_ANCHOR, ["left"], ["right"], ["winner", "response"]]),
     Layout("triplet", [["targetcenter"], ["targetleft"], ["targetright"], ["targetwinner"]]),
+    Layout("quadruple", [["s1"], ["s2"], ["s3"], ["s4"], ["resp"]]),
     Layout("odd_one_out", [["first"], ["second"], ["third"], ["odd"]]),
     Layout("odd_one_out", [["first"], ["second"], ["odd"]]),
     Layout("odd_one_out", [["first"], ["second"], ["third"], _ANSWER]),
@@ -74,7 +82,10 @@ class Roles:
     answer fills several columns, ``n_answer`` counts them. ``stated`` means that the caller or
     the header said what each column is, so that its cells need not confirm it, and ``by_header``
     that it was the header. ``planned`` means that ``plan_survey`` wrote what was shown, so that
-    each of those cells is one name as it stands.
+    each of those cells is one name as it stands. ``from_to_frame`` means that
+    ``Comparisons.to_frame`` did, so that every row is an answer too. ``in_order`` means that
+    nothing but the order of the columns says what they are. With ``ranks``, the answer is the
+    rank of each option.
     """
 
     kind: str
@@ -84,6 +95,9 @@ class Roles:
     stated: bool = False
     by_header: bool = False
     planned: bool = False
+    from_to_frame: bool = False
+    in_order: bool = False
+    ranks: bool = False
 
     @classmethod
     def from_arguments(cls, kind: str, columns: Any, participant: Any) -> Roles:
@@ -93,15 +107,16 @@ class Roles:
         if isinstance(columns, Mapping):
             other |= {role: columns[role] for role in _OPTIONAL if role in columns}
             given = set(columns).difference(_OPTIONAL)
-            if given and given <= {"shown", "answer"} and "shown" in given:
-                main = [*columns["shown"], *([columns["answer"]] if "answer" in given else [])]
+            last = "ranks" if kind == "ranking" else "answer"
+            if given in ({"shown"}, {"shown", "answer"}) or given == {"shown", last}:
+                main = [*columns["shown"], *(columns[role] for role in given - {"shown"})]
             elif given in (set(), set(_ORDERED), set(_SIDES)):
                 main = [
                     columns[role] for role in (_SIDES if "left" in given else _ORDERED) if given
                 ]
             else:
                 raise ValueError(
-                    f"The keys of columns must be {_ORDERED}, {_SIDES} or ('shown', 'answer'), "
+                    f"The keys of columns must be {_ORDERED}, {_SIDES} or {('shown', last)}, "
                     f"and any of {_OPTIONAL}, got {tuple(columns)}."
                 )
         elif isinstance(columns, str | int):
@@ -110,7 +125,9 @@ class Roles:
             main = [] if columns is None else list(columns)
         answer = list(main.pop()) if main and isinstance(main[-1], list | tuple) else []
         stated = isinstance(columns, Mapping) or not any(isinstance(c, str) for c in main)
-        return cls(kind, main + answer, other, max(1, len(answer)), stated and bool(main))
+        ranks = isinstance(columns, Mapping) and "ranks" in columns
+        stated &= bool(main)
+        return cls(kind, main + answer, other, max(1, len(answer)), stated, ranks=ranks)
 
     def is_header(self, cells: Sequence[str]) -> bool:
         """Whether ``cells`` hold all the caller's names, or else are a header that is known."""
@@ -154,7 +171,7 @@ class Roles:
             self if self.main else self._known(table.header or [], with_answer=sides is not None)
         )
         if roles is None:
-            roles = replace(self, main=list(range(table.width)))
+            roles = replace(self, main=list(range(table.width)), in_order=True)
             table = roles._in_table_order(table, header, sides)
         elif header is None and not isinstance(roles.main[0], str):
             table = roles._below_any_header(table, sides)
@@ -162,13 +179,20 @@ class Roles:
         main = list(map(table.column, roles.main))
         # What to_frame writes. A plain "weight" may be a body's.
         own = {"weight": "answer_weight", "tie": "tie"}
-        other = {role: name for role, name in own.items() if find_column(table.header or [], name)}
+        written = ["question", *(table.titles[c] for c in main)]
+        from_to_frame = written in _TO_FRAME and table.titles[main[0] - 1 : main[-1] + 1] == written
+        other = {
+            role: name
+            for role, name in own.items()
+            if (name in table.titles if from_to_frame else find_column(table.header or [], name))
+        }
         other |= roles.other
         found = {role: None if c is None else table.column(c) for role, c in other.items()}
         planned = bool(find_column(table.header or [], PURPOSE)) and (
             [heading(table.titles[c]) for c in main[:-1]] == list(SHOWN.get(roles.kind, ()))
         )
-        return table, replace(roles, main=main, other=found, planned=planned)
+        roles = replace(roles, main=main, other=found, planned=planned, from_to_frame=from_to_frame)
+        return table, _as_similarities(table, roles)
 
     @property
     def _has_answer(self) -> bool:
@@ -184,6 +208,13 @@ class Roles:
             ambiguous = self.kind in RATINGS and not _ratings_come_last(table)
             if ambiguous or not self._has_answer:
                 raise _unknown_columns(table, self.kind)
+            said = _kind_of_rating(table.titles[-1])
+            if self.kind in RATINGS and said not in (None, self.kind):
+                raise table.error(
+                    None,
+                    f"the column {table.titles[-1]!r} says that these are no {self.kind} ratings. "
+                    f"Pass kind={said!r}, or if the heading is wrong, columns={table.titles}.",
+                )
         return table
 
     def _below_any_header(self, table: Table, sides: Any) -> Table:
@@ -198,6 +229,23 @@ class Roles:
         return table
 
 
+def _as_similarities(table: Table, roles: Roles) -> Roles:
+    """Beside distances that are similarities with their sign reversed, to_frame writes those."""
+    column = roles.main[-1] + 1
+    if roles.from_to_frame and table.titles[column - 1 : column + 1] == list(RATINGS):
+        with suppress(ValueError):
+            if np.array_equal(table.numbers(column, ""), -table.numbers(column - 1, "")):
+                main, other = [*roles.main[:-1], column], roles.other | {"copy": column - 1}
+                return replace(roles, kind="similarity", main=main, other=other)
+    return roles
+
+
+def _kind_of_rating(title: str) -> str | None:
+    if re.search("dist|diss?im|diff|unlike", heading(title)):
+        return "distance"
+    return "similarity" if re.search("similar|^sim|alike|related", heading(title)) else None
+
+
 def _shows_more(layout: Layout, headings: list[str]) -> bool:
     """Whether the table has the next of the layout's "first", "second" and so on."""
     n_ordinals = sum(words[0] in _ORDINALS for words in layout.words)
@@ -210,7 +258,8 @@ _FORMS = {
     "odd_one_out": "[a, b, c, ..., answer], or [a, b, odd]",
     "most_central": "[a, b, c, ..., answer], or [a, b, central]",
     "selection": "[anchor, options..., picked]",
-    "ranking": "[anchor, closest, ..., farthest], or [anchor, options..., order]",
+    "ranking": "[anchor, closest, ..., farthest], or [anchor, options..., order], or with the rank "
+    "of each option {'shown': [anchor, options...], 'ranks': [...]}",
     "distance": "[first, second, distance]",
     "similarity": "[first, second, similarity]",
 }

@@ -16,9 +16,10 @@ from ._cells import text_of, warn_of_twins
 from ._checks import marked_checks
 from ._columns import FEWEST_SHOWN, FIXED_SIZE, RATINGS, ROLE_WORDS, Roles
 from ._headers import refuse_stray_header, repeated_headers
-from ._lists import Names
+from ._lists import Names, find_lists
 from ._matrix import as_pairs
 from ._sources import read_table
+from ._table import Table
 
 
 class LeftOutWarning(UserWarning):
@@ -110,22 +111,19 @@ def read_comparisons(
 
     may_be_matrix = kind in RATINGS and not roles.main and not roles.other
     source = _with_row_names(path_or_frame) if may_be_matrix else path_or_frame
-    table = read_table(source, is_header, sep=sep, sheet=sheet, encoding=encoding, missing=missing)
-    table = table.located(is_header, min(3, len(roles.main) or 3))
+    table = read_table(source, is_header, sep=sep, sheet=sheet, encoding=encoding)
+    table = table.emptied(missing).located(is_header, min(3, len(roles.main) or 3))
     if may_be_matrix and (pairs := as_pairs(table, kind, header)):
         table = pairs
     by_name = any(isinstance(column, str) for column in roles.main)
     table, roles = roles.resolved(table, header, sides)
 
-    n_as_typed = FEWEST_SHOWN[roles.kind] * roles.planned
-    cells = Names.read(table, roles.main[: -1 if roles.kind in RATINGS else None], n_as_typed)
-    if len(again := repeated_headers(table, cells.joined(), cells.names, ROLE_WORDS)):
-        kept = np.delete(np.arange(len(table)), again)
-        table, cells = table.select(kept), cells.select(kept)
+    cells = _read_names(table, roles, item_sep)
+    if len(again := repeated_headers(table, cells.firsts(), cells.names, ROLE_WORDS)):
+        table = table.select(np.delete(np.arange(len(table)), again))
+        cells = _read_names(table, roles, item_sep)
     if len(table) == 0:
         raise table.error(None, "there is no row of data.")
-    if not roles.planned:
-        cells = cells.with_lists(item_sep, FEWEST_SHOWN[roles.kind], _list_columns(roles))
     responses = read_responses(table, roles, cells, sides, missing_given=missing is not None)
 
     left_out = {
@@ -140,7 +138,7 @@ def read_comparisons(
         table, responses = table.select(kept), responses.select(kept)
     if len(table) == 0:
         raise table.error(None, f"there is no answer to fit ({report}). Check kind= and columns=.")
-    if header is None:
+    if header is None and not roles.from_to_frame:
         refuse_stray_header(table, responses.shown, may_be_first=by_name)
 
     data = assemble(table, roles, responses, cells.names, sets)
@@ -151,6 +149,14 @@ def read_comparisons(
         message = f"{table.source}: rows left out: {report}. The result's left_out holds them."
         warnings.warn(message, LeftOutWarning, stacklevel=2)
     return data
+
+
+def _read_names(table: Table, roles: Roles, item_sep: str | None) -> Names:
+    columns, fewest = roles.main[: -1 if roles.kind in RATINGS else None], FEWEST_SHOWN[roles.kind]
+    if roles.planned or roles.from_to_frame:
+        return Names.read(table, columns, fewest, None)
+    shares = _list_columns(roles)
+    return Names.read(table, columns, 0, lambda texts: find_lists(texts, item_sep, fewest, shares))
 
 
 def _list_columns(roles: Roles) -> dict[int, float]:

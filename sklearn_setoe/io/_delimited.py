@@ -6,7 +6,8 @@ import csv
 import io
 import re
 from collections.abc import Iterator
-from itertools import chain, islice
+from contextlib import suppress
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -18,7 +19,8 @@ _SEPARATORS = ("\t", ";", ",", "|", " ")
 _COMMA_IN_A_CELL = re.compile(r", |(?<=[0-9]),(?=[0-9])")  # in prose, or a decimal comma
 _LINE_END = re.compile(r"\r\n?|\n")
 _QUOTED = re.compile(r'"[^"]*"')
-_SAMPLE = 10_000  # rows that show which columns repeat their cells
+_SAMPLE_BYTES = 2**18  # of text that shows which columns repeat their cells
+_ROWS_AT_ONCE = 2**17
 _NARROW = 32  # columns that cost little, however short the rows
 _MAX_CELLS = 2**27  # of a table whose rows are mostly far shorter than its longest
 
@@ -81,19 +83,6 @@ def _choose_separator(name: str, lines: list[str], is_header: IsHeader) -> str:
     return best[0]
 
 
-class _Joined:
-    """Reads as ``first + rest`` would, without the copy."""
-
-    def __init__(self, first: bytes, rest: bytes) -> None:
-        self._first, self._rest = io.BytesIO(first), io.BytesIO(rest)
-
-    def read(self, size: int = -1) -> bytes:
-        return self._first.read(size) or self._rest.read(size)
-
-    def __iter__(self) -> Iterator[bytes]:
-        return chain(self._first, self._rest)
-
-
 def _parse(name: str, text: bytes, sep: str, width: int) -> pd.DataFrame:
     if width > _NARROW and width * (n_lines := _count_lines(text)) > max(_MAX_CELLS, 2 * len(text)):
         raise ValueError(
@@ -103,32 +92,56 @@ def _parse(name: str, text: bytes, sep: str, width: int) -> pd.DataFrame:
     # Row 0 is all words. It fixes the width, and keeps pandas from reading any column as numbers.
     first_row = sep.join("_" * width).encode() + b"\n"
 
-    def parse(dtype: Any, nrows: int | None = None) -> pd.DataFrame:
+    def parse(piece: bytes, dtype: Any) -> pd.DataFrame:
         return pd.read_csv(
-            _Joined(first_row, text),
+            io.BytesIO(first_row + piece),
             sep=r"\s+" if sep == " " else sep,
             header=None,
             dtype=dtype,
-            nrows=nrows,
             na_filter=False,
-            skipinitialspace=True,
+            skipinitialspace=b" " in piece,
             skip_blank_lines=False,
-            low_memory=False,  # in chunks, pandas may cut a long row short without an error
-        )
+            low_memory=False,  # in chunks of its own, pandas may cut a long row short in silence
+        ).iloc[1:]
 
+    # Pieces fit the processor's cache. One that ends inside quotes is an error, and so is noticed.
+    with suppress(pd.errors.ParserError):
+        if 0 < (end := text.find(b"\n", _SAMPLE_BYTES) + 1) < len(text):
+            sample = parse(text[:end], object)
+            dtypes = {c: "category" if _has_few_values(sample[c]) else object for c in sample}
+            pieces = _pieces(text, end * _ROWS_AT_ONCE // max(1, len(sample)))
+            parts = [parse(piece, dtypes) for piece in pieces]
+            cells = pd.DataFrame({c: _joined([p[c] for p in parts]) for c in sample}, copy=False)
+            return cells.set_axis(range(1, len(cells) + 1))
     try:
-        cells = parse(object, _SAMPLE)
-        if len(cells) == _SAMPLE:
-            # Where cells repeat, categories spare making a million strings and looking them up.
-            repeats = cells.nunique() < 0.75 * _SAMPLE
-            cells = parse({column: "category" if repeats[column] else object for column in cells})
+        return parse(text, object)
     except pd.errors.ParserError as error:
         if "EOF" in str(error):
             raise ValueError(
                 f'{name}: a quote (") is never closed. Close it or remove it.'
             ) from error
         raise ValueError(f"{name}: {str(error).strip()}") from error
-    return cells.iloc[1:]
+
+
+def _pieces(text: bytes, size: int) -> Iterator[bytes]:
+    start = 0
+    while start < len(text):
+        end = text.find(b"\n", start + size) + 1 or len(text)
+        yield text[start:end]
+        start = end
+
+
+def _has_few_values(cells: pd.Series) -> bool:
+    """Then categories spare making a million strings. Ids that come in short runs are many."""
+    codes, distinct = pd.factorize(cells.to_numpy())
+    n_runs = np.count_nonzero(np.diff(codes)) + 1
+    return bool(len(distinct) < 0.5 * n_runs or n_runs < len(codes) / 50)
+
+
+def _joined(parts: list[pd.Series]) -> pd.Series:
+    if parts[0].dtype == object:
+        return pd.concat(parts, ignore_index=True)
+    return pd.Series(pd.api.types.union_categoricals(parts))
 
 
 def _with_cells_of_several_lines(table: Table, width: int) -> Table:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import re
 from collections.abc import Collection, Sequence
 
 import numpy as np
@@ -12,7 +11,10 @@ from .._data.arrays import Array
 from ._cells import all_numbers, heading, is_missing, is_number
 from ._table import Table
 
-_QUALTRICS = re.compile(r"""\{["']ImportId["']""")
+
+def is_import_id(text: str) -> bool:
+    """Whether this is a cell of Qualtrics' third header row."""
+    return text.startswith(('{"ImportId"', "{'ImportId'"))
 
 
 def chance_of_first_row(codes: Array) -> float:
@@ -49,10 +51,10 @@ def repeated_headers(table: Table, codes: Array, names: Array, words: Collection
     header = list(map(heading, table.header or []))
     words = {*words, *header} - {""}
     is_word = np.array([heading(name) in words for name in names])
-    is_import_id = np.array([bool(_QUALTRICS.match(name)) for name in names])
-    if is_word.sum() < 2 and not is_import_id.any():
+    is_id = np.array(list(map(is_import_id, names)))
+    if is_word.sum() < 2 and not is_id.any():
         return np.empty(0, dtype=np.intp)
-    import_ids = np.flatnonzero(is_import_id[codes].any(axis=1))
+    import_ids = np.flatnonzero(is_id[codes].any(axis=1))
     found = {*import_ids.tolist(), *(import_ids[import_ids > 0] - 1).tolist()}
 
     # Items may well be called "a" and "b", or "left" and "right". Those occur in other rows too.

@@ -3,19 +3,23 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain
+from itertools import chain, combinations
 
 import numpy as np
+import pandas as pd
 
 from .._data.arrays import Array
 from .._data.limits import MAX_ENTRIES, check_size
 from ._cells import factorised, is_missing, number_names, parse_list
+from ._headers import is_import_id
 from ._table import Table
 
-_LIST_SEPARATORS = (";", "|", ",", "/", " ")
-_NUMBERS_FOR_NONE = re.compile(r"0|-[0-9]+|99+")
+_LIST_SEPARATORS = (";", "|", ",", "/", ">", " ")
+_NUMBER_FOR_NONE = re.compile(r"-9+")
+# Many lists are split at once, as one text with these marks between its cells and their names.
+_CELL, _NAME = "\0", "\1"
 
 
 @dataclass(frozen=True)
@@ -30,88 +34,137 @@ class Names:
     names: Array
 
     @classmethod
-    def read(cls, table: Table, columns: Sequence[int], n_as_typed: int = 0) -> Names:
-        """Read each cell as one name."""
-        parts = [factorised(table.cells[column]) for column in columns]
-        places, names = number_names([texts for _, texts in parts], n_as_typed)
-        blocks = [p.take(codes)[:, None] for p, (codes, _) in zip(places, parts, strict=True)]
-        return cls(blocks, [False] * len(blocks), names)
+    def read(
+        cls,
+        table: Table,
+        columns: Sequence[int],
+        n_as_typed: int,
+        find_lists: Callable[[list[list[str]]], list[str | None]] | None,
+    ) -> Names:
+        """Read each cell as one name, except in the columns that ``find_lists`` splits."""
+        codes, texts = map(list, zip(*(factorised(table.cells[c]) for c in columns), strict=True))
+        lists = find_lists(texts) if find_lists else [None] * len(texts)
+        listed = {}
+        for c, text in enumerate(lists):
+            if text is not None:
+                listed[c], texts[c] = _split_marked(text)
+        places, names = number_names(texts, n_as_typed)
+        blocks = []
+        for c, (place, code) in enumerate(zip(places, codes, strict=True)):
+            if c in listed:
+                size = len(code) * listed[c].shape[1]
+                check_size(size, MAX_ENTRIES // 8, "listed names", "Read it in parts.")
+            distinct = place[listed[c]] if c in listed else place[:, None]
+            blocks.append(distinct.take(code, axis=0))
+        return cls(blocks, [text is not None for text in lists], names)
 
     def joined(self, columns: slice = slice(None)) -> Array:
         """Put blocks side by side, in memory column by column."""
-        return np.vstack([block.T for block in self.blocks[columns]]).T
+        return np.array([column for block in self.blocks[columns] for column in block.T]).T
+
+    def firsts(self) -> Array:
+        """Return the first name in each cell."""
+        return np.array([block[:, 0] for block in self.blocks]).T
 
     def select(self, rows: Array | slice) -> Names:
         return replace(self, blocks=[block[rows] for block in self.blocks])
 
-    def with_lists(self, item_sep: str | None, n_single: int, shares: dict[int, float]) -> Names:
-        """Split the cells of the columns that hold lists.
 
-        ``n_single`` columns make a question without any list. If there are that many and even the
-        first has brackets, then the names themselves do, as coordinates or colours may. A
-        separator is looked for only in the columns of ``shares``, in that share of their cells.
-        """
-        if not item_sep and not re.search(r"[\[({;|,/ ]", "".join(self.names)):
-            return self
-        used = [np.flatnonzero(np.bincount(block[:, 0])) for block in self.blocks]
-        texts = [self.names[places].tolist() for places in used]
-        if len(texts) >= n_single and _in_brackets(texts[0]) is not None:
-            return self
-
-        def split(c: int, least_share: float) -> list[list[str]] | None:
-            others = texts[:c] + texts[c + 1 :]
-            sep = item_sep or (c in shares and _list_separator(texts[c], others, least_share))
-            if sep and any(sep in text for text in texts[c]):
-                return [_parts(text, sep) for text in texts[c]]
-            return None
-
-        # An occasional "a;b" is a name, unless another column shows that the table has lists.
-        lists = [_in_brackets(own) or split(c, shares.get(c, 1)) for c, own in enumerate(texts)]
-        if not any(lists):
-            return self
-        lists = [found or split(c, 0.0) for c, found in enumerate(lists)]
-        cells = [found or [[t] for t in own] for found, own in zip(lists, texts, strict=True)]
-        places, names = number_names([list(chain.from_iterable(column)) for column in cells])
-        blocks = []
-        for block, distinct, column, flat in zip(self.blocks, used, cells, places, strict=True):
-            sizes = np.array([len(cell) for cell in column])
-            longest = max(1, int(sizes.max()))
-            check_size(len(block) * longest, MAX_ENTRIES // 8, "listed names", "Read it in parts.")
-            padded = np.zeros((len(column), longest), dtype=np.int32)
-            padded[np.arange(longest) < sizes[:, None]] = flat
-            blocks.append(padded[np.searchsorted(distinct, block[:, 0])])
-        return Names(blocks, [found is not None for found in lists], names)
+def _split_marked(text: str) -> tuple[Array, list[str]]:
+    """Return a row of places for each cell, padded with -1, and the names, of which "" is last."""
+    codes, distinct = pd.factorize(np.array(text.replace(_CELL, _NAME).split(_NAME), dtype=object))
+    names = [*map(str.strip, distinct.tolist()), ""]
+    characters = np.frombuffer(text.encode(), np.uint8)
+    cell = np.r_[0, np.cumsum(characters[characters <= ord(_NAME)] == ord(_CELL))]
+    filled = np.array(list(map(bool, names)))[codes]
+    sizes = np.bincount(cell[filled], minlength=cell[-1] + 1)
+    check_size(len(sizes) * int(sizes.max()), MAX_ENTRIES // 8, "listed names", "Read it in parts.")
+    padded = np.full((len(sizes), max(1, sizes.max())), -1)
+    padded[np.arange(padded.shape[1]) < sizes[:, None]] = codes[filled]
+    return padded, names
 
 
-def _in_brackets(texts: list[str]) -> list[list[str]] | None:
-    """Read lists such as ["fig", "yam"], if most cells that are filled hold one."""
-    filled = [text for text in texts[:1000] if not is_missing(text)]
-    if 2 * sum(parse_list(text) is not None for text in filled) < max(len(filled), 1):
+def find_lists(
+    texts: list[list[str]], item_sep: str | None, n_single: int, shares: dict[int, float]
+) -> list[str | None]:
+    """For each column of lists, join its distinct ``texts`` with marks between all the names.
+
+    ``n_single`` columns make a question without any list. If there are that many and even the
+    first has brackets, then the names themselves do, as coordinates or colours may. A
+    separator is looked for only in the columns of ``shares``, in that share of their cells.
+    """
+    samples = [[t for t in own[:: len(own) // 1000 + 1] if not is_missing(t)] for own in texts]
+    bracketed = [2 * sum(parse_list(t) is not None for t in own) >= len(own) > 0 for own in samples]
+    if len(texts) >= n_single and bracketed[0]:
+        return [None] * len(texts)
+
+    def split(c: int, least_share: float) -> str | None:
+        if bracketed[c]:
+            return _from_brackets(texts[c])
+        sep = item_sep or (c in shares and _list_separator(c, samples, texts, least_share))
+        if sep and sep in _CELL.join(texts[c]):
+            return _CELL.join(unwrapped(texts[c])).replace(sep, _NAME)
         return None
-    found = map(parse_list, texts)
-    return [
-        listed if listed is not None else [] if is_missing(text) else [text]
-        for text, listed in zip(texts, found, strict=True)
-    ]
+
+    # An occasional "a;b" is a name, unless another column shows that the table has lists.
+    lists = [split(c, shares.get(c, 1)) for c in range(len(texts))]
+    return [found or split(c, 0.0) for c, found in enumerate(lists)] if any(lists) else lists
 
 
-def _parts(text: str, sep: str) -> list[str]:
+def _from_brackets(texts: list[str]) -> str:
+    """Read lists such as ["fig", "yam"]. Other cells are one name, or none if they say so."""
+    whole = f"{_CELL}{_CELL.join(texts)}{_CELL}"
+    quote = '"' if '["' in whole else "'"
+    plain = whole.replace(f"{quote},{quote}", _NAME).replace(f"{quote}, {quote}", _NAME)
+    plain = plain.replace(f"{_CELL}[{quote}", _CELL).replace(f"{quote}]{_CELL}", _CELL)
+    cells = plain.split(_CELL)[1:-1]
+    # That reads the usual list of plain names. A cell that it does not cut is read by itself.
+    odd = re.compile(rf"[\\\[{quote}]").search if any(map(plain.count, f"\\[{quote}")) else None
+    for i in [i for i, cell in enumerate(cells) if _NAME not in cell or (odd and odd(cell))]:
+        found = None if is_import_id(texts[i]) else parse_list(texts[i])
+        cells[i] = texts[i] * (not is_missing(texts[i])) if found is None else _NAME.join(found)
+    return _CELL.join(cells)
+
+
+def unwrapped(texts: list[str]) -> list[str]:
+    """Drop the brackets of lists without quotes, as "[fig, yam]", if most cells have them."""
+    sample = texts[:1000]
+    if 2 * sum(text[:1] + text[-1:] in ("[]", "{}") for text in sample) < sum(map(bool, sample)):
+        return texts
+    return [text[1:-1] if text[:1] + text[-1:] in ("[]", "{}") else text for text in texts]
+
+
+def parts_of(text: str, sep: str) -> list[str]:
     return list(filter(None, map(str.strip, text.split(sep))))
 
 
-def _list_separator(texts: list[str], others: list[list[str]], least_share: float) -> str | None:
-    """Find lists such as fig;yam: the parts are names in ``others``, and the wholes no anchors."""
-    sample = [text for text in texts[:: len(texts) // 1000 + 1] if not is_missing(text)]
+def free_parts(texts: Iterable[str], sep: str) -> set[str]:
+    """Return the parts that begin one cell and end one, as a whole cell does.
+
+    The names in lists do that, and the parts of "img/1.png" or "salt, fine" do not.
+    """
+    lists = [parts for text in texts if (parts := parts_of(text, sep))]
+    return {parts[0] for parts in lists} & {parts[-1] for parts in lists}
+
+
+def _list_separator(
+    column: int, samples: list[list[str]], texts: list[list[str]], least_share: float
+) -> str | None:
+    """Find lists such as fig;yam: the parts are names elsewhere, and the wholes no anchors."""
+    sample, others = unwrapped(samples[column]), texts[:column] + texts[column + 1 :]
     for sep in _LIST_SEPARATORS:
         wholes = [text for text in sample if sep in text]
         if not wholes or len(wholes) < least_share * len(sample):
             continue
         if not set(wholes).isdisjoint(chain(*others[:1])):
             continue
-        elsewhere = set().union(*others)
-        parts = [part for text in wholes for part in _parts(text, sep)]
-        n_known = sum(part in elsewhere or (part.isdecimal() and sep in ";|,") for part in parts)
+        parts = [part for text in wholes for part in parts_of(text, sep)]
+        known = set(parts).intersection(chain(*others))
+        if sep != " ":  # but "1/2" is one name
+            free = free_parts((text for text in chain(sample, *samples) if sep in text), sep)
+            known |= {p for p in parts if (sep in ";|," if p.isdecimal() else p in free)}
         answers = {text for text in chain(*others[-1:]) if not is_missing(text)}
+        n_known = sum(part in known for part in parts)
         if 2 * n_known > len(parts) or (sep != " " and answers and answers <= set(parts)):
             return sep
     return None
@@ -125,28 +178,39 @@ def _may_pad(name: str) -> bool:
 def trailing_padding(table: Table, codes: Array, names: Array) -> Array:
     """Mark the cells that only fill up a short row, as R does with NA.
 
-    Such a word is a name if something else follows it, and padding if a row ends in it twice.
-    If neither or both hold, the table is refused. So it is if a number such as 0 acts as padding.
+    Such a word is a name if something else follows it, and padding if a row holds it twice. If
+    neither or both hold, the table is refused. So it is if any other name acts as padding.
     """
     padding = np.zeros(codes.shape, dtype=bool)
-    for code in np.unique(codes[:, -1]).tolist() if codes.shape[1] > 1 else []:
-        is_word = _may_pad(names[code])
-        if not (is_word or _NUMBERS_FOR_NONE.fullmatch(names[code])):
-            continue
+    if codes.shape[1] < 2:
+        return padding
+    is_word = np.array([_may_pad(name) for name in names])
+    suspect = is_word | [bool(_NUMBER_FOR_NONE.fullmatch(name)) for name in names]
+    twice = codes[codes[:, -1] == codes[:, -2], -1]
+    if not (suspect.any() or twice.any()):
+        return padding
+    at_end = np.logical_and.accumulate((codes == codes[:, -1:])[:, ::-1], axis=1)[:, ::-1]
+    is_name = np.bincount(codes[~at_end], minlength=len(names)) > 0
+    is_name[0] = True
+    for code in np.union1d(np.flatnonzero(suspect), twice[~is_name[twice]]).tolist():
         found = codes == code
-        at_end = np.logical_and.accumulate(found[:, ::-1], axis=1)[:, ::-1]
-        is_name, is_padding = (found & ~at_end).any(), at_end[:, -2].any()
-        if is_name == is_padding if is_word else is_padding and not is_name:
+        is_padding = bool((found.sum(axis=1) > 1).any())
+        if found.any() and (is_name[code] == is_padding if is_word[code] else not is_name[code]):
             raise table.error(
-                int(at_end[:, -1].argmax()),
-                f"{names[code]!r} ends the row. If it means that there is no item, pass "
-                f"missing=[{names[code]!r}]; if it is an item, pass missing=[].",
+                int((found[:, -1] if found[:, -1].any() else found.any(axis=1)).argmax()),
+                f"{names[code]!r} may only fill up the row. If it means that there is no item, "
+                f"pass missing=[{names[code]!r}]; if it is an item, pass missing=[].",
             )
-        padding |= found & is_padding & is_word
+        padding |= found & is_padding & is_word[code]
     return padding
 
 
 def repeats_a_name(codes: Array) -> Array:
     """Mark the rows that hold a name twice."""
-    ordered = np.sort(codes, axis=1)
-    return np.asarray(((ordered[:, 1:] == ordered[:, :-1]) & (ordered[:, 1:] > 0)).any(axis=1))
+    if codes.shape[1] > 8:
+        ordered = np.sort(codes, axis=1)
+        return np.asarray(((ordered[:, 1:] == ordered[:, :-1]) & (ordered[:, 1:] > 0)).any(axis=1))
+    twice = np.zeros(len(codes), dtype=bool)
+    for one, other in combinations(codes.T, 2):  # NumPy is slow along short rows
+        twice |= (one == other) & (one > 0)
+    return twice

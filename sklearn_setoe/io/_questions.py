@@ -26,9 +26,11 @@ class Questions(NamedTuple):
     @classmethod
     def by(cls, *columns: Array) -> Questions:
         """Group the rows that agree in all ``columns``."""
-        of_row = _numbered(columns[0])
-        for column in columns[1:]:
-            of_row = _numbered(of_row * len(column) + _numbered(column))
+        keys = _small_numbers(columns[0])
+        for column in map(_small_numbers, columns[1:]):
+            keys = _small_numbers(keys * (column.max() + 1) + column)
+        in_order = keys[0] == 0 and np.isin(np.diff(keys), (0, 1), kind="sort").all()
+        of_row = keys if in_order else _numbered(keys)
         return cls(of_row, np.flatnonzero(np.diff(np.maximum.accumulate(of_row), prepend=-1)))
 
     def __len__(self) -> int:
@@ -36,7 +38,7 @@ class Questions(NamedTuple):
 
     def agree_on(self, values: Array) -> Array:
         """Whether each question has one value in all its rows."""
-        codes = _numbered(values)
+        codes = _small_numbers(values)
         return np.equal(np.bincount(self.of_row, codes != codes[self.first][self.of_row]), 0)
 
     def per_question(self, values: Array) -> Array:
@@ -48,6 +50,13 @@ class Questions(NamedTuple):
         ends = np.bincount(self.of_row).cumsum()[:-1]
         parts = np.split(values[np.argsort(self.of_row, kind="stable")], ends)
         return np.fromiter((tuple(part.tolist()) for part in parts), object, len(self))
+
+
+def _small_numbers(values: Array) -> Array:
+    """Return equal numbers for equal values, from 0 to below their count."""
+    if values.dtype.kind in "ib" and int(values.max()) - int(values.min()) < len(values):
+        return values.astype(np.int64) - int(values.min())
+    return _numbered(values)
 
 
 def _numbered(values: Array) -> Array:
@@ -90,13 +99,24 @@ def find_questions(
         varying = [c for c, values in metadata.items() if not questions.agree_on(values).all()]
         # Row numbers and time stamps differ in every row, and so say nothing of questions.
         telling = [c for c in varying if _numbered(metadata[c]).max() + 1 < len(rows)]
+        written = roles.from_to_frame and column == roles.main[0] - 1
+        if not telling and (
+            named is not None or (written and _are_ids(questions, metadata[column]))
+        ):
+            return column, questions
         ties = [table.cells[c].to_numpy() for role, c in roles.other.items() if role == "tie"]
-        repeats = len(Questions.by(questions.of_row, *rows.T, *ties)) < len(rows)
-        alike = _look_like_questions(questions, rows) and not (repeats and varying)
-        if not telling and (alike or named is not None or _from_to_frame(table, column, questions)):
+        alike = _look_like_questions(questions, rows)
+        if alike and varying:  # a question does not hold a triplet twice
+            alike = len(Questions.by(questions.of_row, *rows.T, *ties)) == len(rows)
+        if alike and (not telling or named is not None):
             return column, questions
-        if alike and named is not None:
-            return column, questions
+        if written and not telling and len(questions) > 1:
+            raise table.error(
+                None,
+                "the column 'question' has few values, each in many rows. If those rows are one "
+                "question, pass columns={'question': 'question'}. If each row is a question, pass "
+                "columns={'question': None}.",
+            )
         if alike or named is not None:
             raise table.error(
                 None,
@@ -125,12 +145,7 @@ def _look_like_questions(questions: Questions, rows: Array) -> bool:
     return bool(alike.all())
 
 
-def _from_to_frame(table: Table, column: int, questions: Questions) -> bool:
-    """Whether ``Comparisons.to_frame`` wrote these ids, which may group any rows."""
-    after = table.titles[column : column + 2]
-    in_runs = (np.diff(questions.of_row) >= 0).all()
+def _are_ids(questions: Questions, values: Array) -> bool:
+    """Whether these number the questions. A few values in many rows may name conditions."""
     small = np.bincount(questions.of_row).max() <= 2 * len(questions)
-    from_zero = table.row(0)[column] == "0" and table.row(-1)[column] == str(len(questions) - 1)
-    if after == ["question", "anchor"]:  # other tables have these headings too
-        return bool(in_runs and (small or from_zero))
-    return after == ["question", "closer_1"]
+    return bool(small or set(values[questions.first].tolist()) == set(range(len(questions))))

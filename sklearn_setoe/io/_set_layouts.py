@@ -11,7 +11,18 @@ import numpy as np
 import pandas as pd
 
 from .._data.arrays import Array
-from ._cells import as_names, factorised, heading, is_missing, is_number
+from ._cells import (
+    MARKS,
+    NO,
+    TICKS,
+    YES,
+    as_names,
+    factorised,
+    heading,
+    is_missing,
+    is_number,
+    read_mark,
+)
 from ._headers import chance_of_first_row
 from ._lists import repeats_a_name
 from ._table import Table
@@ -20,6 +31,7 @@ _SET_WORDS = (
     *("set", "setid", "dish", "recipe", "mixture", "basket", "document", "name", "id"),
     *("meal", "mix", "blend", "sample", "stimulus", "doc", "order", "transaction", "group"),
 )
+_ALSO_NAMES = ("mix", "blend", "sample", "basket", "meal", "group", "order")
 _ITEM_WORDS = (
     *("item", "itemid", "member", "ingredient", "molecule", "product", "word"),
     *("component", "compound", "element", "token"),
@@ -28,22 +40,17 @@ _ITEM_WORDS = (
 _OTHER_HEADINGS = {
     *("key", "label", "code", "title", "food", "drink", "odor", "odour", "customer", "user"),
     *("part", "tag", "feature", "attribute", "chemical", "gene", "value", "category", "type"),
+    *("base", "top", "main", "side", "extra", "note", "topping", "other", "content", "term"),
+    *("cuisine", "description", "column", "col", "var", "cas", "cid", "smile", "sku"),
 }
 _AMOUNT_WORDS = {
     *("amount", "quantity", "qty", "count", "weight", "mass", "volume", "grams", "gram", "g"),
     *("kg", "mg", "ml", "percent", "percentage", "pct", "share", "proportion", "fraction"),
-    *("concentration", "ppm", "frequency", "present", "presence", "included", "contains"),
+    *("concentration", "ppm", "frequency"),
 }
+_PRESENCE_WORDS = {"present", "presence", "included", "contains"}
 TOTALS = ("total", "sum")
 _ORDINALS = re.compile(r"first|second|third|fourth|fifth|[0-9]+(st|nd|rd|th)?|(?<=[ _])[a-z]$")
-_TICKS = {"\u2713", "\u2714", "\u2714\ufe0f", "\u2611", "\u2705", "\u221a"}
-_CROSSES = {"\u2013", "\u2717", "\u2718", "\u2610", "\u274c"}
-# Spreadsheets write TRUE and FALSE in their user's language.
-_YES = {"true", "t", "yes", "y", "x", "+", "present", "ja", "wahr", "oui", "vrai", *_TICKS}
-_YES |= {"checked", "*", "\u25cf", "s\u00ed"}
-_NO = {"false", "f", "no", "n", "-", "absent", "nein", "falsch", "non", "faux", *_CROSSES}
-_NO |= {"unchecked", ".", "\u2014", "\u25cb"}
-_MARKS = _YES | _NO
 _QUANTITY = re.compile(
     r"[<>~$\u20ac\u00a3]? ?[0-9][0-9.,/]*( \w+| ?([mk\u00b5]?[gl]|oz|ppm|%))?", re.I
 )
@@ -71,8 +78,15 @@ def _names_sets(title: str) -> bool:
 
 def _names_amounts(title: str) -> bool:
     words = set(re.findall("[a-z]+", title.casefold()))
-    of_the_item = not words.isdisjoint(["molecular", "molar", "mol", "atomic"])
-    return not of_the_item and ("%" in title or not words.isdisjoint(_AMOUNT_WORDS))
+    if words & {"molecular", "molar", "mol", "atomic", "not", "non"}:
+        return False
+    return "%" in title or bool(words & (_AMOUNT_WORDS | _PRESENCE_WORDS))
+
+
+def _reads_as_a_heading(cell: str) -> bool:
+    words = {_stem(word) for word in [cell, *re.findall("[A-Z]?[a-z]+|[A-Z]+", cell)]}
+    known = not words.isdisjoint([*_ITEM_WORDS, *_OTHER_HEADINGS, "name", "id"])
+    return known or _names_sets(cell) or _names_amounts(cell)
 
 
 def heads_sets(cells: Sequence[str]) -> bool:
@@ -83,7 +97,7 @@ def heads_sets(cells: Sequence[str]) -> bool:
 
 def _is_amount(text: str) -> bool:
     number = text.removesuffix("%").strip()
-    return is_number(number) or is_missing(text) or text.casefold() in _MARKS
+    return is_number(number) or is_missing(text) or text.casefold() in MARKS
 
 
 def _mostly_quantities(texts: Collection[str]) -> bool:
@@ -99,8 +113,11 @@ def read_amounts(table: Table, columns: list[int]) -> Array:
     """Read numbers, and marks as 1 or 0. A missing amount is NaN."""
     codes, texts = as_names(table.cells[c] for c in columns)
     lower = [text.casefold() for text in texts]
-    yes = _YES if _TICKS.isdisjoint(lower) else _YES - {"x"}  # beside ticks, a cross means no
-    plain = ["1" if word in yes else "0" if word in _MARKS else word for word in lower]
+    yes = YES if TICKS.isdisjoint(lower) else YES - {"x"}  # beside ticks, a cross means no
+    words = [word for word in lower if not is_missing(word)]
+    if len(words) == 1 and words[0] not in NO and not re.search("[0-9]", words[0]):
+        yes = set(words)  # the only word, in whichever language
+    plain = ["1" if word in yes else "0" if word in MARKS else word for word in lower]
     # Each text is read once, as if it stood in the first row that has it.
     first = np.full(len(texts), len(table) - 1)
     for column in codes.T:
@@ -115,16 +132,15 @@ def read_amounts(table: Table, columns: list[int]) -> Array:
 
 def settle_header(table: Table, header: bool | None) -> Table:
     """Take the first row as the header if it is one, and drop row numbers."""
-    if table.header is None and header is None:
+    if table.header is None and header is not False:
         # A title may have a comma in it, but it is narrower than the table and names no item.
         head = table.head()
         top = next((i for i, row in enumerate(head[:4]) if _names_sets(row[0])), 0)
         below = {cell for row in head[top:] for cell in row if cell}
-        if all(sum(map(bool, row)) < table.width and below.isdisjoint(row) for row in head[:top]):
-            table = table.select(slice(top, None))
-        header = _starts_with_a_header(table)
-    if table.header is None and header:
-        table = table.with_header()
+        title = all(sum(map(bool, r)) < table.width and below.isdisjoint(r) for r in head[:top])
+        body = table.select(slice(top * title, None))
+        if header or _starts_with_a_header(body):
+            table = body.with_header()
     if table.header and not table.header[0] and table.width > 2:
         numbers = [row[0] for row in table.head()]
         is_matrix = all(_is_amount(cell) for row in table.head() for cell in row[1:])
@@ -144,27 +160,33 @@ def _starts_with_a_header(table: Table) -> bool:
     ]
     if not first[0] or all(words_above):
         return True
-    # A set may be called "mix". Unlike headings, its items turn up in other columns.
+    # Unlike headings, a set's items turn up in other columns, and its name in other rows.
     moved = {cell for row in rest for c, cell in enumerate(row) if c and cell != first[c]}
     items_recur = any(cell in moved for cell in first[1:] if not _is_amount(cell))
-    if _names_sets(first[0]):
-        if items_recur:
-            raise _header_or_set(table)
-        return True
+    names_sets = _names_sets(first[0]) and all(row[0] != first[0] or row == first for row in rest)
+    if names_sets and items_recur:
+        raise _header_or_set(table)
     codes = as_names(table.cells[column] for column in table.cells)[0]
     if all(_is_amount(cell) for cells in below[1:] for cell in cells):
         # Items may be numbered. Unlike a row of amounts, a header has no cell twice.
         twice = repeats_a_name(codes[:, 1:])
-        if not twice[0] and twice[1:].mean() > 0.75 and all(first[1:-1]):
+        if not twice[0] and (names_sets or (twice[1:].mean() > 0.75 and all(first[1:-1]))):
             return True
     stems = {_stem(cell) for row in rest for cell in row}
-    if np.isin(codes[0][codes[0] > 0], codes[1:]).any() or _stem(first[0]) in stems:
+    recurs = np.isin(codes[0][codes[0] > 0], codes[1:]).any() or _stem(first[0]) in stems
+    if recurs and not names_sets:
         return False
-    if any(words_above) or _reads_as_headings(first, rest, stems):
+    above_amounts = names_sets and _mostly_quantities([c for row in rest for c in row[1:] if c])
+    if any(words_above) or above_amounts or _reads_as_headings(first, rest, stems):
         return True
     if not first[-1] and any(not row[-1] for row in rest):
         return False  # a header is as wide as its table
-    if chance_of_first_row(codes[:, :1]) * chance_of_first_row(codes[:, 1:]) < 0.002:
+    # Any set may have items of its own, so that alone makes no header. A set may be called "mix".
+    new_name, new_items = chance_of_first_row(codes[:, :1]), chance_of_first_row(codes[:, 1:])
+    is_long = new_name < 0.5
+    if names_sets and (is_long or (heading(first[0]) not in _ALSO_NAMES and new_items < 0.05)):
+        return True
+    if is_long and new_name * new_items < 0.002:
         return True
     raise _header_or_set(table)
 
@@ -180,8 +202,9 @@ def _reads_as_headings(first: list[str], rest: list[list[str]], stems_below: set
     if numbered and (not any(digits(first)) or digits(first)[1:] != digits(rest[0])[1:]):
         return True
     above_codes = not any(digits(first)) and all(all(digits([*filter(None, r)])) for r in rest)
-    usual = {*_ITEM_WORDS, *_OTHER_HEADINGS}
-    return above_codes or _stem(first[0]) in _OTHER_HEADINGS or not usual.isdisjoint(own)
+    name, *others = map(_reads_as_a_heading, filter(None, first))
+    is_long = len({row[0] for row in rest}) < len(rest)
+    return above_codes or (name and is_long) or (any(others) and (name or all(others)))
 
 
 def _header_or_set(table: Table) -> ValueError:
@@ -199,7 +222,7 @@ def choose_columns(
     titles = table.header or [""] * table.width
     amounts = [] if amount is None else [table.column(amount)]
     if columns is None:
-        name = _column_of_names(titles)
+        name = column_of_names(titles)
         others = [c for c in range(table.width) if c != name and c not in amounts]
     else:
         name, others = table.column(columns[0]), []
@@ -236,8 +259,17 @@ def choose_columns(
         known = columns is not None or _stem(titles[items[0]]) in _ITEM_WORDS
         if not known or (table.cells[name].value_counts() > 1).mean() < 0.5:
             raise _comes_again(table, name)
+    numeric = [c for c in items if c in numeric]
     if cells is None and len({_stem(titles[c]) for c in items} - {""}) > 1:
-        _refuse_marks(table, name, items, [c for c in items if c in numeric])
+        _refuse_marks(table, name, items, numeric)
+    elif cells is None and columns is None and not table.header and len(table) > 1:
+        words = [c for c in items if not any(map(_is_amount, _distinct(table, c)))]
+        if words and (full := [c for c in numeric if not table.blank(c).any()]):
+            raise _choose(table, name, [c for c in items if c not in numeric], full[0])
+    for column in amounts if amount is None else []:
+        marks = heading(titles[column]) in _PRESENCE_WORDS
+        if marks and (read_amounts(table, [column]) > 1).any():
+            raise _choose(table, name, items, column)
     return found
 
 
@@ -259,7 +291,7 @@ def _column_for_each_item(
     if not stated:
         # Beside columns of marks, one that always holds some other number is a year or a price.
         texts = {c: {text.casefold() for text in _distinct(table, c)} for c in items}
-        marks = {c for c in items if texts[c] <= {"0", "1", *_MARKS}}
+        marks = {c for c in items if texts[c] <= {"0", "1", *MARKS}}
         odd = [c for c in items if c not in marks]
         odd = odd if sum(not texts[c] <= {"0"} for c in marks) > len(odd) else []
         odd = [c for c in odd if "0" not in texts[c] and not table.blank(c).any()]
@@ -309,10 +341,10 @@ def _refuse_unused_columns(table: Table, found: SetColumns, is_long: bool) -> No
             )
         numeric = not amounts and (all(map(_is_amount, texts)) or _mostly_quantities(texts))
         if not is_long or _bears_on_sets(table, name, items, column, numeric):
-            raise _choose(table, name, items, column)
+            raise _choose(table, name, items, column, amounts)
 
 
-def _column_of_names(titles: list[str]) -> int:
+def column_of_names(titles: list[str]) -> int:
     """Return the first column, unless the header says that another names the sets."""
     if not heads_sets(titles):
         return 0
@@ -335,7 +367,7 @@ def _holds_amounts(table: Table, columns: list[int], is_long: bool) -> bool:
     """Whether cells that are all numbers or marks are amounts. Whole numbers may be items."""
     titles = [(table.header or [""] * table.width)[c] for c in columns]
     codes, names = as_names(table.cells[c] for c in columns)
-    numbers = {name for name in names if not is_missing(name) and name.casefold() not in _MARKS}
+    numbers = {name for name in names if not is_missing(name) and name.casefold() not in MARKS}
     only_marks, stems = numbers <= {"0", "1"}, set(map(_stem, titles))
     if len(columns) == 1 and (table.header is None or stems <= set(_ITEM_WORDS) or not only_marks):
         return False
@@ -344,7 +376,7 @@ def _holds_amounts(table: Table, columns: list[int], is_long: bool) -> bool:
     ):
         return False
     if is_long:
-        raise _comes_again(table, _column_of_names(table.titles))
+        raise _comes_again(table, column_of_names(table.titles))
     signed = [number.removeprefix("-") if len(stems) == 1 else number for number in numbers]
     if only_marks or not all(map(str.isdecimal, signed)):
         return True
@@ -352,6 +384,12 @@ def _holds_amounts(table: Table, columns: list[int], is_long: bool) -> bool:
     totals = np.array([int(name) if name in numbers else 0 for name in names])[codes].sum(axis=1)
     if len(stems) == 1 and not repeats and not (totals == 100).all():
         return False  # item1, item2 and so on
+    if len(stems) > 1 and set(names[1:]) == {"1", "2"} and codes.all():
+        raise table.error(
+            0,
+            "every cell is 1 or 2. If 2 means no, as in SPSS, pass missing=['2']; if these are "
+            "amounts, pass cells='amounts'; if they are items, pass cells='items'.",
+        )
     if len(stems) > 1 and repeats:
         return True
     raise table.error(
@@ -365,14 +403,19 @@ def _bears_on_sets(table: Table, name: int, items: list[int], column: int, numer
     """Whether a further column of a long table could hold amounts, items or the sets' own ids."""
     codes = pd.DataFrame(as_names(table.cells[c] for c in (name, items[0], column))[0])
     n_sets, n_items, n_values = codes.nunique()
-    n_parts = len(codes.drop_duplicates([0, 2]))
-    if n_parts == n_sets:  # it describes the whole set
-        return False
-    word = heading(table.titles[column])
+    word, texts = heading(table.titles[column]), set(map(str.casefold, _distinct(table, column)))
+    says_no = n_values > 1 and not texts.isdisjoint({*NO, "0", "none", "removed"} - {"f", "n", "-", "."})
+    if len(codes.drop_duplicates([0, 2])) == n_sets:  # it describes the whole set
+        return says_no and len(codes) < n_sets + 5
     if re.sub("(id|name)$", "", word) in _ITEM_WORDS:  # the same items, written another way
         return bool(len(codes.drop_duplicates([1, 2])) > n_items)
     if word in ("", "id", "index", "row", "n", "no") and n_values == len(codes):
         return False
+    # In any language, two words may mean in and out. So may more, beside every set and item.
+    describes_items = len(codes.drop_duplicates([1, 2])) == n_items <= len(codes) - 3
+    crossed = len(codes) == n_sets * n_items > n_items
+    if not describes_items and (says_no or crossed or len(texts) <= 2):
+        return True
     overlaps = np.isin(codes[2][codes[2] > 0], codes[1]).any()
     more_items = _stem(table.titles[column]).endswith(_ITEM_WORDS)
     return bool(numeric or overlaps or more_items or column < items[0] or _names_sets(word))
@@ -388,12 +431,14 @@ def _refuse_marks(table: Table, name: int, items: list[int], numeric: list[int])
     few_words = len(names) <= 3 and np.count_nonzero(codes) > 2
     share_of_lists = np.array([bool(_LISTS.search(text)) for text in names])[codes].mean(axis=0)
     lists = share_of_lists.max() > (0.5 if share_of_lists.all() else 0.25)
-    repeats = repeats_a_name(codes).mean() > 0.25
+    marks = np.array([text.casefold() in {*MARKS, "0", "1"} for text in names])[codes[codes > 0]]
+    repeats = repeats_a_name(codes).mean() > 0.25 or 2 * marks.sum() > len(marks)
     if not numeric and (few_words or repeats or lists or _mostly_quantities(names[1:].tolist())):
         raise table.error(
             0,
             f"the cells {names[1:5].tolist()} may not be items. If the header names the items, "
-            "write numbers, or yes and no, below it. If only some columns hold items, pass "
+            "write numbers, or yes and no, below it, or for two other words pass cells='amounts', "
+            "missing=[the word for no]. If only some columns hold items, pass "
             "columns=[set, item, ...] and any item_sep=. If each cell is one item, pass "
             "cells='items'.",
         )
@@ -409,18 +454,34 @@ def _comes_again(table: Table, name: int) -> ValueError:
     )
 
 
-def _choose(table: Table, name: int, items: list[int], unclear: int) -> ValueError:
+def _choose(
+    table: Table, name: int, items: list[int], unclear: int, amounts: Sequence[int] = ()
+) -> ValueError:
     """Say how to give the column ``unclear`` each role that it could have."""
     keep, label = [table.label(c) for c in (name, *items)], table.label(unclear)
+    texts = sorted(_distinct(table, unclear))
     lists = re.search("[,;|]", " ".join(_distinct(table, items[0])))
     item_sep = (
         f", item_sep={lists[0]!r}" if lists and len(_distinct(table, name)) == len(table) else ""
     )
-    options = [f"to leave it out, columns={keep}{item_sep}"]
-    if len(items) == 1 and all(map(_is_amount, _distinct(table, unclear))):
-        options.append(
-            f"if it holds amounts or marks the members, columns={keep}, amount={label!r}"
-        )
+    amount = f", amount={table.label(amounts[0])!r}" if len(amounts) == 1 else ""
+    options = [f"to leave it out, columns={keep}{item_sep}{amount}"]
+    as_marks = f"columns={keep}, amount={label!r}"
+    has_no_role = len(items) == 1 and not amounts
+    if has_no_role and all(map(_is_amount, texts)):
+        options.append(f"if it holds amounts or marks the members, {as_marks}")
+    in_words = any(read_mark(text) is None for text in texts)
+    if (
+        has_no_role
+        and in_words
+        and len(texts) <= 2
+        and _distinct(table, items[0]).isdisjoint(texts)
+    ):
+        for absent in [[text] for text in texts] if len(texts) == 2 else [[]]:
+            word = repr(absent[0]) if absent else "an empty cell"
+            options.append(f"if {word} means absent, {as_marks}, missing={absent}")
+    elif len(items) == 1 and (in_words or amounts):
+        options.append("if it says which items are absent, a table without their rows")
     if len(items) > 1 and all(
         _is_amount(t) for c in (*items, unclear) for t in _distinct(table, c)
     ):

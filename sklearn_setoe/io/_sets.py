@@ -3,20 +3,22 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from itertools import chain
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from .._data.arrays import Array
-from ._cells import as_names, heading, parse_brackets, text_of, warn_of_twins
+from ._cells import as_names, heading, is_number, parse_brackets, text_of, warn_of_twins
 from ._headers import repeated_headers
-from ._lists import trailing_padding
+from ._lists import free_parts, parts_of, trailing_padding, unwrapped
 from ._set_layouts import (
     TOTALS,
     SetColumns,
     choose_columns,
+    column_of_names,
     heads_sets,
     read_amounts,
     settle_header,
@@ -24,7 +26,10 @@ from ._set_layouts import (
 from ._sources import read_table
 from ._table import Table, find_column
 
-_SEVERAL = re.compile(r"[,;|]|(?<=\w)\+(?=\w)|^[0-9]+( +[0-9]+)+$")
+_SEVERAL = re.compile(r"[,;|\n\u3001\uff0c\uff1b]|(?<=\w)\+(?=\w)| \+ |^[0-9]+( +[0-9]+)+$")
+_SEPARATORS = (";", "|", ",", "/", "&", "+", " and ", " - ", ":", "\\")  # which names hold too
+_PATH = re.compile(r".*(://.*|\.[a-z][a-z0-9]{1,3})", re.IGNORECASE)
+_WITH_AMOUNT = re.compile(r"[^0-9:=]+ ?[:=] ?[0-9.]+ ?\w*%?|.+ \([0-9.]+ ?(%|m?[gl])?\)")
 _POINT = re.compile(r"\([^'\"]*\)")  # "(1, 2)" may be the name of one item
 
 
@@ -97,12 +102,15 @@ def read_sets(
         return header is not False and found
 
     source = _with_index(path_or_frame)
-    table = read_table(source, is_header, sep=sep, sheet=sheet, encoding=encoding, missing=missing)
+    table = read_table(source, is_header, sep=sep, sheet=sheet, encoding=encoding)
     table = table.located(is_header, 2)
     if table.width < 2:
         raise table.error(0, f"{table.row(0)} is one column. Pass sep=, or add the sets' names.")
     table.require(named)
     table = settle_header(table, header)
+    if missing:
+        ids = table.column(wanted[0]) if wanted else column_of_names(table.titles)
+        table = table.emptied(missing, ids).tidied()
     codes, names = as_names(table.cells[column] for column in table.cells)
     if len(again := repeated_headers(table, codes, names, ())):
         table = table.select(np.delete(np.arange(len(table)), again))
@@ -111,17 +119,40 @@ def read_sets(
     owner, set_names = as_names([table.cells[found.name]])
     if not owner.all():
         raise table.error(int(owner.argmin()), "the set has no name. Fill it in on every row.")
+    if table.sep and not (table.header or sep) and all(": " in name for name in set_names[1:]):
+        raise table.error(
+            0,
+            f"{set_names[owner[0, 0]]!r} looks like a name and an item. Pass sep=':', "
+            f"item_sep={table.sep!r}, header=False, or if it is a name, sep={table.sep!r}.",
+        )
     if heading(set_names[owner[-1, 0]]) in TOTALS:
         raise table.error(-1, "this looks like a row of totals. Delete it, or rename the set.")
     row, items, amounts = _members(table, found, pads=missing is None)
     if len(row) == 0:
         raise table.error(None, "no set has an item.")
-    one_cell_each = len(found.items) == 1 and len(set_names) - 1 == len(table)
-    if one_cell_each and not (item_sep or cells):
-        _refuse_lists(table, row, items)
+    if found.items and not (item_sep or cells):
+        one_cell_each = len(found.items) == 1 and len(set_names) - 1 == len(table)
+        plural = one_cell_each and heading(table.titles[found.items[0]]).endswith("s")
+        if listed := _several_items(items.tolist(), one_cell_each=one_cell_each, plural=plural):
+            cell, mark = listed
+            raise table.error(
+                int(row[(items == cell).argmax()]),
+                f"{cell!r} looks like several items. Pass item_sep={mark!r}, or if it is one, "
+                "cells='items'.",
+            )
 
-    brackets = bool(found.items) and not cells
-    parts = {item: _split(item, item_sep, brackets=brackets) for item in set(items)}
+    distinct, brackets = list(dict.fromkeys(items)), bool(found.items) and not cells
+    parts = dict(zip(distinct, _split(distinct, item_sep, brackets=brackets), strict=True))
+    if (
+        item_sep
+        and not cells
+        and all(_WITH_AMOUNT.fullmatch(p) for o in parts.values() for p, _ in o)
+    ):
+        raise table.error(
+            0,
+            f"{items[0]!r} seems to give amounts. Write each in a row of set, item and amount, or "
+            "as {'leek': 90, 'salt': 2}. If the numbers are part of the names, pass cells='items'.",
+        )
     members: dict[str, dict[str, float]] = {name: {} for name in set_names[owner[:, 0]]}
     each = np.ones(len(row)) if amounts is None else amounts
     for name, item, value in zip(set_names[owner[row, 0]], items, each.tolist(), strict=True):
@@ -177,28 +208,48 @@ def _in_brackets(cell: str) -> list[tuple[str, float]] | None:
     return None
 
 
-def _split(cell: str, item_sep: str | None, *, brackets: bool) -> list[tuple[str, float]]:
-    """Return the items in one cell, each with its amount."""
-    if brackets and (item_sep or not _POINT.fullmatch(cell)):
-        listed = _in_brackets(cell)
-        if listed is not None:
-            return listed
-    return [
-        (part, 1) for part in map(str.strip, cell.split(item_sep) if item_sep else [cell]) if part
-    ]
+def _split(
+    cells: list[str], item_sep: str | None, *, brackets: bool
+) -> Iterator[list[tuple[str, float]]]:
+    """Yield the items in each cell, each with its amount."""
+    for cell, bare in zip(cells, unwrapped(cells), strict=True):
+        listed = (
+            _in_brackets(cell) if brackets and (item_sep or not _POINT.fullmatch(cell)) else None
+        )
+        if listed is None:
+            listed = [(part, 1) for part in (parts_of(bare, item_sep) if item_sep else [cell])]
+        yield listed
 
 
-def _refuse_lists(table: Table, row: Array, items: Array) -> None:
-    """If each set has one cell, then a cell that could be several items most likely is."""
-    words = [word for item in items if " " in item for word in item.split()]
-    words_recur = len(set(words)) <= 0.75 * len(words) and len(words) >= 2.5 * len(items)
-    for number, item in zip(row, items, strict=True):
-        if not _POINT.fullmatch(item) and _in_brackets(item) is not None:
+def _several_items(
+    items: list[str], *, one_cell_each: bool, plural: bool
+) -> tuple[str, str] | None:
+    """Return a cell that the table shows to be a list, and its separator.
+
+    If each set has only one cell, little need show it, and under a ``plural`` heading even less.
+    """
+    cells = [c for c in dict.fromkeys(items) if _POINT.fullmatch(c) or _in_brackets(c) is None]
+    for cell in cells if one_cell_each else []:
+        if found := _SEVERAL.search(cell):
+            return cell, " " if found[1] else found[0].strip(" ")
+    for sep in _SEPARATORS:
+        wholes = [cell for cell in cells if sep in cell and not _PATH.fullmatch(cell)]
+        lists = [parts for cell in wholes if len(parts := parts_of(cell, sep)) > 1]
+        if not lists:
             continue
-        if (found := _SEVERAL.search(item)) or (words_recur and " " in item):
-            mark = found[0] if found and found[0] in ",;|+" else " "
-            raise table.error(
-                int(number),
-                f"{item!r} looks like several items. Pass item_sep={mark!r}, or if it is one, "
-                "cells='items'.",
-            )
+        free, parts = free_parts(cells, sep), list(chain.from_iterable(lists))
+        shown = 2 * sum(part in free for part in parts) >= len(parts) and 4 * len(lists) >= len(
+            cells
+        )
+        # A first part that recurs may be a folder or a family.
+        later = [part for own in lists for part in own[1:] if not is_number(part)]
+        hinted = plural or len(set(later)) < len(later) or not free.isdisjoint(parts)
+        shown |= sep in ";|" and 3 * len(lists) > max(3, len(cells))
+        if shown or (one_cell_each and hinted):
+            return next(cell for cell in wholes if len(parts_of(cell, sep)) > 1), sep
+    spaced = [cell for cell in cells if " " in cell] if one_cell_each else []
+    words = [word for cell in spaced for word in cell.split()]
+    words_recur = len(set(words)) <= 0.75 * len(words) and (
+        plural or len(words) >= 2.5 * len(cells)
+    )
+    return (spaced[0], " ") if spaced and words_recur else None

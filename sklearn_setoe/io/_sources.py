@@ -6,8 +6,6 @@ import io
 import os
 import re
 import zipfile
-from collections.abc import Collection
-from dataclasses import replace
 from pathlib import Path, PurePath
 from typing import Any
 
@@ -31,7 +29,6 @@ def read_table(
     sep: str | None,
     sheet: str | None,
     encoding: str,
-    missing: Collection[str] | None,
 ) -> Table:
     """Read all cells of ``source``. ``is_header`` helps to choose a separator or a sheet."""
     if isinstance(source, pd.DataFrame):
@@ -46,10 +43,6 @@ def read_table(
                 table = _from_frame(read_json(name, text), name, "record")
             else:
                 table = read_delimited(name, text, sep, is_header)
-    if missing:
-        words = [missing] if isinstance(missing, str) else list(map(text_of, missing))
-        is_missing = table.cells.map(text_of).isin(words)
-        table = replace(table, cells=table.cells.astype(object).mask(is_missing, ""))
     return table
 
 

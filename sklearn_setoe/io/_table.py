@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -10,7 +10,15 @@ import numpy as np
 import pandas as pd
 
 from .._data.arrays import Array
-from ._cells import all_numbers, factorised, heading, is_missing, parse_numbers, text_of
+from ._cells import (
+    all_numbers,
+    factorised,
+    heading,
+    is_missing,
+    parse_numbers,
+    plain_numbers,
+    text_of,
+)
 
 HEAD = 200  # lines that decide the separator and the header
 
@@ -72,6 +80,19 @@ class Table:
     def select(self, rows: Array | slice) -> Table:
         return replace(self, cells=self.cells.iloc[rows])
 
+    def emptied(self, missing: Collection[str] | None, ids: int | None = None) -> Table:
+        """Empty the cells that are ``missing``, except for numbers in the column of ``ids``."""
+        if not missing:
+            return self
+        words = {missing} if isinstance(missing, str) else set(map(text_of, missing))
+        cells = self.cells.copy(deep=False)
+        for c in cells:
+            codes, texts = factorised(cells[c])
+            gone = np.array([t in words and not (c == ids and t.isdecimal()) for t in texts])
+            if gone.any():
+                cells[c] = cells[c].astype(object).mask(gone[codes], "")
+        return replace(self, cells=cells)
+
     def column(self, wanted: Any) -> int:
         """Find the column that the caller gave by name or by position."""
         if isinstance(wanted, int | np.integer):
@@ -104,6 +125,8 @@ class Table:
         """Read a column of numbers, with NaN where one is missing."""
         if self.cells[column].dtype.kind in "if" and not np.isinf(self.cells[column]).any():
             return np.array(self.cells[column].astype(float))
+        if (plain := plain_numbers(self.cells[column])) is not None:
+            return plain.astype(float)
         codes, texts = factorised(self.cells[column])
         if all(text.endswith("%") or is_missing(text) or text == "0" for text in texts):
             texts = [text.removesuffix("%").strip() for text in texts]
@@ -115,9 +138,7 @@ class Table:
 
     def blank(self, column: int, rows: Array | slice = slice(None)) -> Array:
         cells = self.cells[column].iloc[rows]
-        if (
-            self.sep is not None and cells.dtype == object
-        ):  # all cells are text, without leading spaces
+        if self.sep is not None and cells.dtype == object:  # all is text, without leading spaces
             return ~np.asarray(cells, dtype=bool)
         if self.sep is not None and "" not in cells.cat.categories:
             return np.zeros(len(cells), dtype=bool)
@@ -130,12 +151,12 @@ class Table:
         Without a header, the table starts at the first row that fills ``min_cells`` cells.
         """
         if self.header is not None and is_header(self.header):
-            return self._tidied()
+            return self.tidied()
         head = self.head()
         found = next((i for i, cells in enumerate(head) if is_header(cells)), None)
         if found is None:
             wide = (i for i, cells in enumerate(head) if sum(map(bool, cells)) >= min_cells)
-            return self.select(slice(0 if self.header else next(wide, 0), None))._tidied()
+            return self.select(slice(0 if self.header else next(wide, 0), None)).tidied()
         below = {cell for cells in head[found + 1 :] for cell in cells}.difference(
             head[found], [""]
         )
@@ -151,11 +172,13 @@ class Table:
     def with_header(self) -> Table:
         """Take the first row as the header."""
         header, body = self.row(0), self.select(slice(1, None))
-        table = replace(body, header=header)._tidied(check=False)
+        if self.sep == " " and header[0] in ("#", "%") and body.blank(self.width - 1).all():
+            header = [*header[1:], ""]  # numpy.savetxt writes the header as a comment
+        table = replace(body, header=header).tidied(check=False)
         header = list(table.header or [])
         if not header[-1] and header[0] and table._starts_with_row_names():
             table = replace(table, header=["", *header[:-1]])
-        return table._tidied()
+        return table.tidied()
 
     def without_row_numbers(self) -> Table:
         """Drop the first column if R or pandas added it: it has no name, and no value twice."""
@@ -178,7 +201,7 @@ class Table:
             return self.sep == " " or list(first) == sorted(first, key=int)
         return self.sep == " " or all(map(all_numbers, rest))
 
-    def _tidied(self, *, check: bool = True) -> Table:
+    def tidied(self, *, check: bool = True) -> Table:
         """Drop empty rows and empty columns. With ``check``, all data must be under the header."""
         if self.cells.size == 0:
             raise self.error(None, "there is no row of data.")

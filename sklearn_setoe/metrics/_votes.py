@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from .._data.arrays import Array
 from .._data.comparisons import Comparisons, stored_rows
 from .._data.keys import first_of_each, scramble
+from .._data.participants import number_ids
 from .._data.responses import Responses, count_options, whole_responses
 
 FEWEST_QUESTIONS = 20  # with fewer, any pattern in the votes may be chance
@@ -64,16 +65,7 @@ def people_of(data: Comparisons) -> Array:
 
 def id_keys(ids: Array) -> Array:
     """Give ids of any type a key each, and missing ones 0."""
-    numbers: dict[Any, int] = {}
-    found = [0 if _missing(x) else numbers.setdefault(x, len(numbers) + 1) for x in ids.tolist()]
-    return scramble(scramble(np.array(found, dtype=np.uint64)))
-
-
-def _missing(value: Any) -> bool:
-    try:
-        return bool(value is None or value != value or value == "")
-    except TypeError:  # pandas' NA is neither true nor false
-        return True
+    return scramble(scramble((number_ids(ids)[1] + 1).astype(np.uint64)))
 
 
 def _first_of_each_person(responses: Responses, person: Array) -> Array:

@@ -149,8 +149,9 @@ def test_a_column_of_nothing_but_numbers_keeps_its_zeros(saved, header, times):
 
 @pytest.mark.parametrize("way", SAVED_AS)
 def test_long_files_read_like_short_ones(saved, monkeypatch, way):
-    monkeypatch.setattr("sklearn_setoe.io._delimited._SAMPLE", 4)
-    monkeypatch.setattr(pd.DataFrame, "nunique", lambda cells: pd.Series(1, cells.columns))
+    monkeypatch.setattr("sklearn_setoe.io._delimited._SAMPLE_BYTES", 4)
+    monkeypatch.setattr("sklearn_setoe.io._delimited._ROWS_AT_ONCE", 1)
+    monkeypatch.setattr("sklearn_setoe.io._delimited._has_few_values", lambda cells: cells.name % 2)
     assert_clean(read_comparisons(saved(SAVED_AS[way])))
 
 

@@ -158,7 +158,7 @@ def test_amounts_reach_the_model():
         'dish,ingredients / soup,"[""leek"", ""potato""]" / toast,"[\'bread\', \'butter\']"',
         "dish,item1,item2 / soup,leek,potato / dish,item1,item2 / toast,bread,butter",
         "dish,item1,item2,item3,item4 / soup,leek,potato,NA,NA / toast,bread,butter,NA,NA",
-        "dish,ingredient,shop / soup,leek,A / soup,potato,B / toast,bread,A / toast,butter,A",
+        "dish,ingredient,shop / soup,leek,A / soup,potato,B / toast,bread,C / toast,butter,A",
     ],
 )
 def test_every_column_of_items_is_read(text):
@@ -258,7 +258,10 @@ def test_a_refusal_gives_the_argument_for_each_reading(text, readings):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("dish,leek,salt / soup,in,out / toast,out,in", "may not be items"),
+        (
+            "dish,leek,salt / soup,tak,nie / toast,nie,tak / pie,tak,tak / tea,nie,tak",
+            "may not be items",
+        ),
         ("dish,leek,salt / soup,80 g,2 g / toast,0,5 g", "may not be items"),
         ("dish,leek,salt,egg / soup,Y,N,? / toast,N,Y,N", "is unclear"),
         ("dish,leek,salt / soup,1,0 / pie,1,1 / Total,2,1", "line 4.*row of totals"),
