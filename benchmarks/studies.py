@@ -64,26 +64,42 @@ def distinct_rows(n: int, width: int, n_sets: int) -> np.ndarray:
 def reading() -> None:
     n, rng = 1_000_000, np.random.default_rng(0)
     rows = distinct_rows(n, 3, 1000)
-    names = np.array([f"stimulus_{i}.png" for i in range(1000)], dtype=object)[rows]
+    items = np.array([f"stimulus_{i}.png" for i in range(1000)], dtype=object)
+    names = items[rows]
     export = pd.DataFrame(names, columns=["Center", "Left", "Right"]).assign(
         Answer=names[np.arange(n), rng.integers(1, 3, n)],
         participant=[f"p{i // 200}" for i in range(n)],
         rt=rng.random(n).round(4),
     )
-    files = {
-        "Names, participant and time": (export, True),
-        "Numbers under a header": (pd.DataFrame(rows, columns=["head", "winner", "loser"]), True),
-        "As to_frame writes it": (Comparisons(None, rows).to_frame(), True),
-        "Bare numbers": (pd.DataFrame(rows), False),
+    odd = pd.DataFrame(names, columns=["first", "second", "third"])
+    odd["odd"] = names[np.arange(n), rng.integers(3, size=n)]
+    rated = odd[["first", "second"]].assign(rating=rng.random(n))
+    ranked = pd.DataFrame(items[distinct_rows(n, 4, 1000)], columns=["top", *odd.columns[:3]])
+
+    def listed(shown: np.ndarray) -> pd.DataFrame:
+        options = [f'["{left}","{right}"]' for left, right in shown[:, 1:]]
+        return pd.DataFrame({"top": shown[:, 0], "options": options, "key": rows[:, 0] % 2})
+
+    lists = {"columns": ["top", "options", "key"]}
+    files: dict[str, tuple[pd.DataFrame, dict[str, Any]]] = {
+        "Names, participant and time": (export, {}),
+        "Numbers under a header": (pd.DataFrame(rows, columns=["head", "winner", "loser"]), {}),
+        "As to_frame writes it": (Comparisons(None, rows).to_frame(), {}),
+        "Bare numbers": (pd.DataFrame(rows), {}),
+        "Odd ones out": (odd, {"kind": "odd_one_out"}),
+        "Rankings of three": (ranked, {"kind": "ranking"}),
+        "Ratings, all different": (rated, {"kind": "similarity"}),
+        "Lists in a cell, 100 items": (listed(items[distinct_rows(n, 3, 100)]), lists),
+        "Lists in a cell, 1,000 items": (listed(names), lists),
     }
     table = []
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "answers.csv")
-        for name, (frame, header) in files.items():
-            frame.to_csv(path, index=False, header=header)
+        for name, (frame, options) in files.items():
+            frame.to_csv(path, index=False, header=name != "Bare numbers")
             ours, theirs = (
                 fastest(read, path, repeat=5)
-                for read in (read_comparisons, partial(pd.read_csv, dtype=str))
+                for read in (partial(read_comparisons, **options), partial(pd.read_csv, dtype=str))
             )
             table.append([name, f"{ours:.2f}", f"{theirs:.2f}", f"{ours / theirs:.1f}"])
     show(["A million answers", "Our seconds", "read_csv's", "Ratio"], table)

@@ -119,6 +119,13 @@ def test_weights_of_single_answers_weigh_them_and_are_not_votes(unit):
     assert found == pytest.approx(np.average(best, weights=weights), abs=0.02)
 
 
+def test_a_person_is_the_same_by_number_and_by_text():
+    people = np.array([7, "7"] * 100, dtype=object)
+    data = Comparisons(None, questions(100).repeat(2, axis=0), metadata={"participant": people})
+    with pytest.raises(ValueError, match="twice by different people"):
+        noise_ceiling(data)
+
+
 def test_copies_without_participants_do_not_agree():
     _, rows, labels, _ = study(2)
     data = Comparisons(None, rows, labels)

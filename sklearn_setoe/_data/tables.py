@@ -18,14 +18,11 @@ from scipy.sparse import issparse
 from sklearn.utils import check_array
 
 from .arrays import Array
+from .marks import read_mark
 from .membership import Layout, Sets, check_entries, check_member_types, from_matrix, from_members
 
 _MIN_BINARY_SHARE = 0.8
-# What spreadsheets hold for an item that is absent or present: a word, a sign or a percentage.
-_ABSENT = ("", "0", "n", "no", "f", "false", "na", "absent", "-", "✗", "✘")
-_MARK = re.compile(
-    rf"\s*({'|'.join(_ABSENT)}|1|x|y|yes|t|true|present|\W|[0-9.]+ ?%)\s*", re.IGNORECASE
-)
+_SIGN = re.compile(r"|na|\W|[0-9.]+ ?%", re.IGNORECASE)  # further marks of a table's cells
 
 
 @dataclass(frozen=True)
@@ -94,6 +91,8 @@ def read_frame(frame: Any, fitted: AsFitted) -> Sets:
             "pass sets.fillna(0), or for booleans sets.fillna(False)."
         )
 
+    if named and not known_from_fit and not issparse(values):
+        _refuse_row_numbers(values, labels)
     read = replace(from_matrix(values), columns=columns)
     if set(labels) == set(range(len(labels))):
         return replace(read, matrix=read.matrix[:, np.argsort(labels)].sorted_indices())
@@ -132,8 +131,10 @@ def check_rows_list_items(read: Sets, cells: Any) -> None:
             f"numpy.array(sets) > 0. {as_items}"
         )
     names = read.names or []
-    if len(read) > 1 and len(names) > 1 and all(map(_MARK.fullmatch, names)):
-        mark = max(names, key=lambda name: (name.strip().lower() not in _ABSENT, name))
+    all_marks = all(read_mark(n.strip()) is not None or _SIGN.fullmatch(n.strip()) for n in names)
+    if len(read) > 1 and len(names) > 1 and all_marks:
+        words = [name for name in names if name.strip().lower() not in ("", "na")]
+        mark = max(words or names, key=lambda name: (read_mark(name.strip()) is not False, name))
         raise ValueError(
             f"sets holds only the strings {reprlib.repr(sorted(names))}, which has two readings. "
             "If each column is an item, compare with the mark for a member, as in "
@@ -174,6 +175,16 @@ def _whole_numbers_error(frame: Any, labels: list[Any], *, padded: bool) -> Valu
         f"readings. If the columns are items and the numbers their amounts, pass {as_amounts}. "
         f"If each row lists item numbers, pass {as_items}."
     )
+
+
+def _refuse_row_numbers(values: Array, labels: list[Any]) -> None:
+    """Beside amounts, a column that counts the rows is no item. ``reset_index`` adds one."""
+    if len(values) > 3 and values[0, 0] in (0, 1) and (np.diff(values[:, 0]) == 1).all():
+        raise ValueError(
+            f"The column {labels[0]!r} of sets counts the rows, which has two readings. If it "
+            f"numbers the sets, pass sets.drop(columns={labels[0]!r}). If it holds an item's "
+            "amounts, pass sets.to_dict('records')."
+        )
 
 
 def _values(frame: Any) -> Any:

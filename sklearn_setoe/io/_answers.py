@@ -12,8 +12,9 @@ import numpy as np
 
 from .._data.arrays import Array
 from .._data.keys import scramble
+from .._data.marks import read_mark
 from .._data.plans import CHECK, PURPOSE
-from ._cells import factorised, heading, is_missing, parse_numbers, read_mark, text_of
+from ._cells import factorised, heading, is_missing, parse_numbers, text_of
 from ._codes import refuse_codes, refuse_codes_for_no_rating, refuse_gaps_among_numbers
 from ._columns import (
     ANCHORED,

@@ -24,14 +24,6 @@ MISSING_WORDS = frozenset(
 _NUMBER = re.compile(r"[-+]?([0-9]+([.,][0-9]*)?|[.,][0-9]+)([eE][-+]?[0-9]+)?")
 _WHOLE_FLOAT = re.compile(r"-?[0-9]+\.0|-?[0-9]\.[0-9]{18}e\+0[0-9]")  # also by numpy.savetxt
 _THOUSANDS = re.compile(r"[-+]?[1-9][0-9]{0,2},[0-9]{3}")
-TICKS = {"\u2713", "\u2714", "\u2714\ufe0f", "\u2611", "\u2705", "\u221a"}
-_CROSSES = {"\u2013", "\u2717", "\u2718", "\u2610", "\u274c"}
-# Spreadsheets write TRUE and FALSE in their user's language.
-YES = {"true", "t", "yes", "y", "x", "+", "present", "ja", "wahr", "oui", "vrai", *TICKS}
-YES |= {"checked", "*", "\u25cf", "s\u00ed", "in", "on", "included", "used", "selected"}
-NO = {"false", "f", "no", "n", "-", "absent", "nein", "falsch", "non", "faux", *_CROSSES}
-NO |= {"unchecked", ".", "\u2014", "\u25cb", "out", "off", "excluded", "unused", "not selected"}
-MARKS = YES | NO
 # As a number, such an id would lose its leading zero or its last digits.
 _ID = re.compile(r"0[0-9]+|[0-9]{16,}")
 
@@ -58,12 +50,6 @@ def is_number(text: str) -> bool:
 
 def is_missing(text: str) -> bool:
     return text.casefold() in MISSING_WORDS
-
-
-def read_mark(text: str) -> bool | None:
-    """Whether a box is ticked, or None if the text does not say."""
-    word = text.casefold()
-    return word in YES or word == "1" if word in MARKS or word in ("0", "1") else None
 
 
 def all_numbers(texts: Iterable[str]) -> bool:

@@ -7,7 +7,8 @@ import re
 import numpy as np
 
 from .._data.arrays import Array
-from ._cells import MARKS, all_numbers, is_missing
+from .._data.marks import MARKS
+from ._cells import all_numbers, is_missing
 from ._columns import ANCHORED, Roles, describe_columns
 from ._lists import Names
 from ._table import Table
@@ -33,13 +34,21 @@ def refuse_codes(table: Table, roles: Roles, cells: Names, n_shown: int) -> None
         return
     shown = cells.select(slice(20_000)).joined(slice(n_shown))
     used = [set(cells.names[np.flatnonzero(np.bincount(column))]) - {""} for column in shown.T]
+    sorts = _SORTS if roles.in_order else _SORTS[:2]  # the caller knows best what is a person
     for c, own in enumerate(used):
         rest = set().union(*used[:c], *used[c + 1 :])
-        odd = bool(own) and own.isdisjoint(rest) and _sort_of(own) != _sort_of(rest)
-        odd &= _sort_of(own) is not None or _sort_of(rest) == _NUMBERS
+        sort, other = _sort_of(own, sorts), _sort_of(rest, sorts)
+        apart = bool(own) and own.isdisjoint(rest)
+        odd = apart and sort != other and (sort is not None or other == _NUMBERS)
         odd |= all_numbers(own) and all(map(str.isdecimal, rest)) > all(map(str.isdecimal, own))
-        if n_shown == len(roles.main):  # without an answer column, the last may be that
-            odd |= _has_too_few(shown, used, c, roles.kind) or _says_the_answer(shown, used, c)
+        # A design may have anchors of its own, but its options take each of their places in turn.
+        is_option = (c > 0 or roles.kind not in ANCHORED) and shown[:, c].all()
+        if n_shown == len(roles.main) and is_option:  # without an answer column, this may be it
+            fewest = min(map(len, used[1:c] + used[c + 1 :]), default=0)
+            odd |= len(own) < fewest / 2 and 4 * len(own) <= len(shown)
+            odd |= c == n_shown - 1 and _says_the_answer(shown, used)
+            if apart and (roles.in_order or roles.kind == "ranking"):
+                odd |= _chance_of_no_shared_name(np.delete(shown, c, axis=1)) < _BY_CHANCE
         if odd:
             labels = list(map(table.label, roles.main))
             raise table.error(
@@ -53,39 +62,28 @@ def refuse_codes(table: Table, roles: Roles, cells: Names, n_shown: int) -> None
             )
 
 
-def _sort_of(texts: set[str]) -> str | None:
+def _sort_of(texts: set[str], sorts: list[str]) -> str | None:
     filled = [text.casefold() for text in texts if not is_missing(text)]
-    return next((s for s in _SORTS if filled and all(re.fullmatch(s, t) for t in filled)), None)
+    return next((s for s in sorts if filled and all(re.fullmatch(s, t) for t in filled)), None)
 
 
-def _has_too_few(shown: Array, used: list[set[str]], c: int, kind: str) -> bool:
-    """A design may have anchors of its own, but its options take each of their places in turn."""
-    if (c == 0 and kind in ANCHORED) or not shown[:, c].all():
-        return False
-    fewest = min(map(len, used[1:c] + used[c + 1 :]), default=0)
-    if len(used[c]) < fewest / 2 and 4 * len(used[c]) <= len(shown):
-        return True
-    rest = np.delete(shown, c, axis=1)
-    if np.isin(shown[:, c], rest).any():
-        return False
-    # In the other columns, this share of the cells holds a name that also stands in another.
-    n_columns = np.bincount(np.concatenate([np.unique(column) for column in rest.T]))
-    share = np.mean(n_columns[rest[rest > 0]] > 1) if rest.any() else 0.0
-    return bool(max(1 - share, 0.45) ** len(shown) < _BY_CHANCE)
+def _chance_of_no_shared_name(shown: Array) -> float:
+    """Estimate the chance that one more column like these shares no name with them."""
+    n_columns = np.bincount(np.concatenate([np.unique(column) for column in shown.T]))
+    alone = np.count_nonzero((n_columns[shown] == 1) | (shown == 0)) / shown.size
+    return float(max(alone, 0.45) ** len(shown))  # a few rows show little
 
 
-def _says_the_answer(shown: Array, used: list[set[str]], c: int) -> bool:
+def _says_the_answer(shown: Array, used: list[set[str]]) -> bool:
     """Whether the last column repeats what was shown, or rates each pair of the names once."""
-    if c < len(used) - 1:
-        return False
     n_copies = np.count_nonzero((shown[:, :-1] == shown[:, -1:]) & (shown[:, -1:] > 0))
     if n_copies > max(9, 0.4 * len(shown)):
         return True
     pairs, n_names = shown[:, :2], len(used[0] | used[1])
-    if c != 2 or n_names < 4 or 2 * len(pairs) != n_names * (n_names - 1):
+    if len(used) != 3 or n_names < 4 or 2 * len(pairs) != n_names * (n_names - 1):
         return False
     in_order = len(np.unique(np.sign(pairs[:, 0] - pairs[:, 1]))) == 1
-    return all_numbers(used[c]) and in_order and len(np.unique(pairs, axis=0)) == len(pairs)
+    return all_numbers(used[2]) and in_order and len(np.unique(pairs, axis=0)) == len(pairs)
 
 
 def _code_for_none(table: Table, row: int, code: str, other: str) -> ValueError:

@@ -63,7 +63,8 @@ def read_comparisons(
         is the answer, as in ``[anchor, closer, farther]``. A dict has the keys "shown" and
         "answer", or those of a triplet ("anchor", "closer", "farther" or "anchor", "left",
         "right", "answer"), and may add "question" (rows of one question share an id),
-        "weight" and "tie".
+        "weight" and "tie". For a ranking that gives each option's rank, "ranks" lists those
+        columns in the place of "answer".
     sides : sequence, default=None
         The code of each option in the answer column, such as ``(1, 2)``. For quadruples, the
         codes for (first pair more alike, second pair more alike). By default an answer is the

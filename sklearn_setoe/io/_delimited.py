@@ -20,7 +20,7 @@ _COMMA_IN_A_CELL = re.compile(r", |(?<=[0-9]),(?=[0-9])")  # in prose, or a deci
 _LINE_END = re.compile(r"\r\n?|\n")
 _QUOTED = re.compile(r'"[^"]*"')
 _SAMPLE_BYTES = 2**18  # of text that shows which columns repeat their cells
-_ROWS_AT_ONCE = 2**17
+_ROWS_AT_ONCE = 2**16
 _NARROW = 32  # columns that cost little, however short the rows
 _MAX_CELLS = 2**27  # of a table whose rows are mostly far shorter than its longest
 

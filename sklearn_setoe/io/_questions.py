@@ -110,7 +110,8 @@ def find_questions(
             alike = len(Questions.by(questions.of_row, *rows.T, *ties)) == len(rows)
         if alike and (not telling or named is not None):
             return column, questions
-        if written and not telling and len(questions) > 1:
+        one_word = len(questions) == 1 and not re.search("[0-9]", table.row(0)[column])
+        if written and not telling and not one_word:
             raise table.error(
                 None,
                 "the column 'question' has few values, each in many rows. If those rows are one "

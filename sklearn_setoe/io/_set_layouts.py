@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -11,18 +12,8 @@ import numpy as np
 import pandas as pd
 
 from .._data.arrays import Array
-from ._cells import (
-    MARKS,
-    NO,
-    TICKS,
-    YES,
-    as_names,
-    factorised,
-    heading,
-    is_missing,
-    is_number,
-    read_mark,
-)
+from .._data.marks import MARKS, NO, TICKS, YES, read_mark
+from ._cells import as_names, factorised, heading, is_missing, is_number
 from ._headers import chance_of_first_row
 from ._lists import repeats_a_name
 from ._table import Table
@@ -151,8 +142,10 @@ def settle_header(table: Table, header: bool | None) -> Table:
 
 def _starts_with_a_header(table: Table) -> bool:
     first, *rest = table.head()
-    if not rest:
+    if not rest and not _names_sets(first[0]):
         return False
+    if not rest:
+        raise _header_or_set(table)
     below = [[row[c] for row in rest] for c in range(table.width)]
     words_above = [
         any(cells) and all(map(_is_amount, cells)) and not _is_amount(title)
@@ -289,12 +282,15 @@ def _column_for_each_item(
     if is_long:
         raise _comes_again(table, name)
     if not stated:
-        # Beside columns of marks, one that always holds some other number is a year or a price.
+        # Beside columns of marks, one that is always filled, and never with their marks, is a
+        # year, a price or a remark.
         texts = {c: {text.casefold() for text in _distinct(table, c)} for c in items}
-        marks = {c for c in items if texts[c] <= {"0", "1", *MARKS}}
-        odd = [c for c in items if c not in marks]
-        odd = odd if sum(not texts[c] <= {"0"} for c in marks) > len(odd) else []
-        odd = [c for c in odd if "0" not in texts[c] and not table.blank(c).any()]
+        marks = [c for c in items if texts[c] <= {"0", "1", *MARKS} and texts[c] - {"0"}]
+        n_columns = Counter(text for c in marks for text in texts[c])
+        odd = [c for c in items if texts[c].isdisjoint({"0", *NO}) and not table.blank(c).any()]
+        odd = [c for c in odd if c not in marks or all(n_columns[t] == 1 for t in texts[c])]
+        n_other = sum(not texts[c] <= {"0", "1", *MARKS} for c in items)
+        odd = odd if len(set(marks) - set(odd)) > max(1, n_other) else []
         if odd := [c for c in items if heading(table.header[c]) in TOTALS] or odd:
             raise _choose(table, name, [c for c in items if c not in odd], odd[0])
     return SetColumns(name, [], items)
@@ -404,7 +400,9 @@ def _bears_on_sets(table: Table, name: int, items: list[int], column: int, numer
     codes = pd.DataFrame(as_names(table.cells[c] for c in (name, items[0], column))[0])
     n_sets, n_items, n_values = codes.nunique()
     word, texts = heading(table.titles[column]), set(map(str.casefold, _distinct(table, column)))
-    says_no = n_values > 1 and not texts.isdisjoint({*NO, "0", "none", "removed"} - {"f", "n", "-", "."})
+    says_no = n_values > 1 and not texts.isdisjoint(
+        {*NO, "0", "none", "removed"} - {"f", "n", "-", "."}
+    )
     if len(codes.drop_duplicates([0, 2])) == n_sets:  # it describes the whole set
         return says_no and len(codes) < n_sets + 5
     if re.sub("(id|name)$", "", word) in _ITEM_WORDS:  # the same items, written another way
@@ -461,9 +459,8 @@ def _choose(
     keep, label = [table.label(c) for c in (name, *items)], table.label(unclear)
     texts = sorted(_distinct(table, unclear))
     lists = re.search("[,;|]", " ".join(_distinct(table, items[0])))
-    item_sep = (
-        f", item_sep={lists[0]!r}" if lists and len(_distinct(table, name)) == len(table) else ""
-    )
+    is_long = len(_distinct(table, name)) < len(table)
+    item_sep = f", item_sep={lists[0]!r}" if lists and not is_long else ""
     amount = f", amount={table.label(amounts[0])!r}" if len(amounts) == 1 else ""
     options = [f"to leave it out, columns={keep}{item_sep}{amount}"]
     as_marks = f"columns={keep}, amount={label!r}"
@@ -480,7 +477,7 @@ def _choose(
         for absent in [[text] for text in texts] if len(texts) == 2 else [[]]:
             word = repr(absent[0]) if absent else "an empty cell"
             options.append(f"if {word} means absent, {as_marks}, missing={absent}")
-    elif len(items) == 1 and (in_words or amounts):
+    elif len(items) == 1 and (in_words or amounts) and is_long:
         options.append("if it says which items are absent, a table without their rows")
     if len(items) > 1 and all(
         _is_amount(t) for c in (*items, unclear) for t in _distinct(table, c)

@@ -107,6 +107,12 @@ def read_sets(
     if table.width < 2:
         raise table.error(0, f"{table.row(0)} is one column. Pass sep=, or add the sets' names.")
     table.require(named)
+    if table.sep and not (table.header or sep) and all(": " in row[0] for row in table.head()):
+        raise table.error(
+            0,
+            f"{table.row(0)[0]!r} looks like a name and an item. Pass sep=':', "
+            f"item_sep={table.sep!r}, header=False, or if it is a name, sep={table.sep!r}.",
+        )
     table = settle_header(table, header)
     if missing:
         ids = table.column(wanted[0]) if wanted else column_of_names(table.titles)
@@ -119,12 +125,6 @@ def read_sets(
     owner, set_names = as_names([table.cells[found.name]])
     if not owner.all():
         raise table.error(int(owner.argmin()), "the set has no name. Fill it in on every row.")
-    if table.sep and not (table.header or sep) and all(": " in name for name in set_names[1:]):
-        raise table.error(
-            0,
-            f"{set_names[owner[0, 0]]!r} looks like a name and an item. Pass sep=':', "
-            f"item_sep={table.sep!r}, header=False, or if it is a name, sep={table.sep!r}.",
-        )
     if heading(set_names[owner[-1, 0]]) in TOTALS:
         raise table.error(-1, "this looks like a row of totals. Delete it, or rename the set.")
     row, items, amounts = _members(table, found, pads=missing is None)
@@ -235,12 +235,10 @@ def _several_items(
     for sep in _SEPARATORS:
         wholes = [cell for cell in cells if sep in cell and not _PATH.fullmatch(cell)]
         lists = [parts for cell in wholes if len(parts := parts_of(cell, sep)) > 1]
-        if not lists:
+        if not lists or 4 * len(lists) < len(cells):
             continue
         free, parts = free_parts(cells, sep), list(chain.from_iterable(lists))
-        shown = 2 * sum(part in free for part in parts) >= len(parts) and 4 * len(lists) >= len(
-            cells
-        )
+        shown = 2 * sum(part in free for part in parts) >= len(parts)
         # A first part that recurs may be a folder or a family.
         later = [part for own in lists for part in own[1:] if not is_number(part)]
         hinted = plural or len(set(later)) < len(later) or not free.isdisjoint(parts)

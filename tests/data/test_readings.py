@@ -247,3 +247,16 @@ def test_weights_beyond_single_precision(toy, fitted, unit):
 def test_a_part_whose_weights_are_all_tiny_is_refused():
     data = Comparisons(None, ROWS, weights=[1e-45, 1])
     assert "answers' weights is 1e-45" in refusal(fit, data[:1])
+
+
+def test_a_column_that_counts_the_rows_is_no_item():
+    frame = pd.DataFrame({"egg": [0.5, 0.2, 0.1, 0], "jam": [0.5, 0.8, 0.9, 1]}).reset_index()
+    with pytest.raises(ValueError, match=r"drop\(columns='index'\).*to_dict"):
+        Comparisons(frame, [[0, 1, 2]])
+    assert Comparisons(frame.drop(columns="index"), [[0, 1, 2]]).summary().n_items == 2
+
+
+@pytest.mark.parametrize(("yes", "no"), [("in", "out"), ("ja", "nein"), ("Checked", "Unchecked")])
+def test_frames_know_the_marks_that_files_do(yes, no):
+    with pytest.raises(ValueError, match=f"sets == '{yes}'"):
+        Comparisons(pd.DataFrame({"egg": [yes, no, yes], "jam": [no, yes, yes]}), [[0, 1, 2]])

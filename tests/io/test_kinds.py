@@ -108,6 +108,25 @@ KINDS = [
         ["abc abd", "bca bda", "cab", "dab"],
     ),
     ("selection", "p,q,r,s,t,u / a,b,c,d,d,b", {"columns": [*"pqrs", ["t", "u"]]}, ["abc adc"]),
+    ("selection", "p,q,r,s,t,u,v / a,b,c,d,1,0,1", {"columns": [*"pqrs", [*"tuv"]]}, ["abc adc"]),
+    ("triplet", "p,q,r,s,t / a,b,c,false,true", {"columns": [*"pqr", [*"st"]]}, ["acb"]),
+    ("triplet", "p;q;r;said / a;b;c;2,00", {"columns": SHOWN, "sides": (1, 2)}, ["acb"]),
+    ("triplet", "p;options;said / a;c('b', 'c');1", {"columns": LISTED}, ["acb"]),
+    ("triplet", "# head loser winner rt / 1 2 3 0.5", {}, ["132"]),
+    ("quadruple", "resp,S1,S2,S3,S4 / 0,1,2,3,5", {"sides": (1, 0)}, ["3512"]),
+    (
+        "selection",
+        "p,near,far / x,b/c,d/e / y,d/b,e/c / z,c/e,b/d",
+        {"columns": ["p", "near", "far"]},
+        ["xbd xbe xcd xce", "ybc ybe ydc yde", "zcb zcd zeb zed"],
+    ),
+    ("ranking", "p,q,r,s,t / a,b,c,d,d>b>c", {"columns": [*"pqrst"]}, ["abc adb adc"]),
+    (
+        "ranking",
+        "p,q,r,s,t,u,v / a,b,c,d,2,3,1 / b,a,c,d,,1,",
+        {"columns": {"shown": [*"pqrs"], "ranks": [*"tuv"]}},
+        ["abc adb adc", "bca bcd"],
+    ),
     ("ranking", "top,first,second,third / a,b,c,d / b,d,a,", {}, ["abc abd acd", "bda"]),
     ("ranking", "p;order / a;['b', 'c', 'd']", {"columns": ["p", "order"]}, ["abc abd acd"]),
     (
@@ -192,6 +211,10 @@ STUDIES = {
     ),
     "votes": lambda rows, **more: Comparisons.from_votes(None, rows[:, :3], rows[:, 2:], **more),
     "quadruples": lambda rows, **more: Comparisons(None, rows[:, :4], rows[:, 4] % 3 - 1, **more),
+    "checks": lambda rows, **more: Comparisons(None, rows[:, [0, 0, 1]], **more),
+    "similarities": lambda rows, **more: Comparisons.from_distances(
+        None, rows[:, :2], rows[:, 2] / 7, similarity=True, **more
+    ),
     "ratings": lambda rows, **more: Comparisons.from_distances(
         None, rows[:, :2], rows[:, 2] / 7, **more
     ),
@@ -202,7 +225,7 @@ STUDIES = {
 def test_to_frame_reads_back_whole_even_shuffled_and_numbered(study):
     rng = np.random.default_rng(0)
     rows = np.array([rng.permutation(12)[:5] for _ in range(40)])
-    metadata = {"participant": ["007", "7"] * 20, "question": rng.random(40)}
+    metadata = {"participant": ["007", "7"] * 20, "question": rng.random(40), "tie": rows[:, 0]}
     frame = STUDIES[study](rows, weights=rng.random(40), metadata=metadata).to_frame()
     for source in (frame, io.StringIO(frame.to_csv(index=False))):
         assert read_comparisons(source).to_frame().astype(str).equals(frame.astype(str))
@@ -216,6 +239,25 @@ def test_to_frame_reads_back_whole_even_shuffled_and_numbered(study):
         .astype(str)
         .equals(shuffled.reset_index(drop=True).astype(str))
     )
+
+
+def test_similarities_read_back_as_similarities():
+    frame = Comparisons.from_distances(None, [[0, 1], [1, 2]], [7, 2], similarity=True).to_frame()
+    assert frame[["distance", "similarity"]].to_numpy().tolist() == [[-7, 7], [-2, 2]]
+    back = read(frame.to_csv())
+    assert (back.to_frame()["similarity"].tolist(), back.metadata) == ([7, 2], {})
+    assert read(frame.assign(similarity=[1, 3]).to_csv()).metadata["similarity"].tolist() == [1, 3]
+
+
+def test_questions_of_any_rows_read_back_shuffled():
+    rows = np.random.default_rng(0).random((40, 9)).argsort()[:, :3]
+    frame = Comparisons(None, rows, question=[f"q{i // 4}" for i in range(40)]).to_frame()
+    assert len(read(frame.sample(frac=1, random_state=0).to_csv())) == 10
+    text = frame.assign(question=["taste", "look"] * 20).to_csv()
+    with pytest.raises(ValueError, match=r"'question': 'question'.*'question': None"):
+        read(text)
+    assert len(read(text, columns={"question": "question"})) == 2
+    assert len(read(text, columns={"question": None})) == 40
 
 
 def test_screens_that_start_anew_for_each_person_are_still_questions():
@@ -254,6 +296,18 @@ def test_rows_of_each_kind_that_are_left_out():
         ("p;options;said / a;['b', 'c'];2", {"columns": LISTED}, "line 2: the answer '2'"),
         ("p;options;said / a;['b', 'c', 'd'];0", {"columns": LISTED}, "kind='selection'"),
         ("p,q,r,s / a,1,2,3 / b,3,1,2", {"kind": "ranking", "columns": [*"pqrs"]}, "unlike"),
+        ("p1,a,b,c / p2,b,c,a", {"kind": "ranking"}, "participant=0"),
+        ("p1,a,3 / p1,b,4 / p2,a,5", {"kind": "distance"}, "participant=0"),
+        ("0.5,1,2 / 0.4,1,3", {"kind": "distance"}, "unlike"),
+        ("a,b,similarity / x,y,2 / y,z,5", {"kind": "distance"}, "Pass kind='similarity'"),
+        ("first,second,distance / x,y,2 / y,z,5", {"kind": "similarity"}, "Pass kind='distance'"),
+        ("x,y,2 / y,z,5 / x,z,-99", {"kind": "distance"}, r"line 3.*missing=\['-99'\]"),
+        ("p,q,r,s,t / a,b,c,2,1", {"kind": "ranking", "columns": [*"pqr", [*"st"]]}, "'ranks'"),
+        (
+            "p,q,r,s,t / a,b,c,1,1",
+            {"kind": "ranking", "columns": {"shown": [*"pqr"], "ranks": [*"st"]}},
+            "different numbers",
+        ),
         ("r,i,j / 5,1,2 / 4,1,3", {"kind": "distance"}, "Pass columns="),
         ("a,b,1 / a,c,far / b,c,2 / a,d,1", {"kind": "distance"}, "line 2: 'far' is not a rating"),
         (",a,b,c / a,1,.2,.3 / b,.2,1,.4 / c,.3,.4,1", {"kind": "distance"}, "kind='similarity'"),

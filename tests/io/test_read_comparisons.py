@@ -131,6 +131,7 @@ def test_another_encoding_is_named(saved):
         "1 2 10\n\n10 1 2",
         "Pilot\n1;2;10\n10;1;2\n",
         '"","V1","V2","V3"\n"1",1,2,10\n"2",10,1,2\n',
+        "{0} {1} {2}\n{2} {0} {1}".format(*(f"{number:.18e}" for number in (1, 2, 10))),
         "head,winner,loser\n1,2.0,10.0\n10,1.0,2.0\n",
     ],
 )
@@ -158,6 +159,13 @@ def test_long_files_read_like_short_ones(saved, monkeypatch, way):
 def test_a_long_name_below_short_ones_is_read_whole(saved):
     data = read_comparisons(saved("a,b,c\n" * 300 + "a,stimulus1,stimulus2\n"))
     assert data.names.tolist() == ["a", "b", "c", "stimulus1", "stimulus2"]
+
+
+def test_a_cell_of_several_lines_may_lie_where_a_long_file_is_cut(monkeypatch):
+    monkeypatch.setattr("sklearn_setoe.io._delimited._SAMPLE_BYTES", 4)
+    monkeypatch.setattr("sklearn_setoe.io._delimited._ROWS_AT_ONCE", 0)
+    data = read('head,winner,loser,note / a,b,c,ok / b,c,a,"two / lines" / c,a,b,ok')
+    assert data.metadata["note"].tolist() == ["ok", "two\nlines", "ok"]
 
 
 @pytest.mark.parametrize("row", [2**18 - 1, 2**18, 2**18 + 1])
@@ -348,6 +356,13 @@ def test_a_whole_number_is_one_name_however_it_is_written():
         ("".join(f"{i + 9},{i + 10},{i % 7} / " for i in range(50)), "kind='distance'", 50),
         ("rose,lily,70% / rose,musk,20% / lily,musk,30%", "kind='similarity'", 3),
         ("1,2,7 / 1,3,2 / 2,3,5 / 1,4,6 / 2,4,7 / 3,4,1", "kind='similarity'", 6),
+        ("rose,lily,high / rose,musk,low", "columns={'shown': [0, 1, 2]}", 2),
+        ("rose,lily,TRUE / rose,musk,FALSE", "columns={'shown': [0, 1, 2]}", 2),
+        ("p1,rose,lily / p2,rose,musk", "columns={'shown': [0, 1, 2]}", 2),
+        ("rose,lily,subj_1 / rose,musk,subj_2", "columns={'shown': [0, 1, 2]}", 2),
+        ("a,b,gut / b,c,mies / c,a,gut / " * 2, "columns={'shown': [0, 1, 2]}", 6),
+        ("head,winner,loser / 1,2,3 / 2,NA,1", "missing=['NA']", 1),
+        ("head,winner,loser / 1,2,3 / 2,NA,1", "missing=[]", 2),
         ("a,b,c / b,c,a / a,c,b / x,y,z / c,a,b", "header=False", 5),
         ("a,b;c,d;e / c;d,e,a;b", "sep=','", 2),
         ("center,left,right,answer / a,b,c,b / a,b,c,late", "missing=['late']", 1),

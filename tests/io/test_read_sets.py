@@ -242,7 +242,73 @@ TWO_READINGS = [
         "dish,ingredient,amount,unit / soup,leek,1,kg / toast,salt,2,g",
         {"columns=['dish', 'ingredient']": SOUP},
     ),
-    ("dish,parts / soup,leek;potato / toast,bread;butter", {"item_sep=';'": TWO_EACH}),
+    *(
+        (f"dish,parts / soup,leek{sep}potato / toast,bread{sep}butter", {advice: TWO_EACH})
+        for sep in (";", "/", " & ", " + ", " and ", "\u3001")
+        for advice in [f"item_sep={sep if sep == ' and ' else sep.strip()!r}"]
+    ),
+    ('dish,parts / soup,"[leek, potato]" / toast,"[bread, butter]"', {"item_sep=','": TWO_EACH}),
+    (
+        "dish,item / soup,leek/salt / soup,pea / toast,salt/leek",
+        {
+            "item_sep='/'": {"soup": ["leek", "salt", "pea"], "toast": ["salt", "leek"]},
+            "cells='items'": {"soup": ["leek/salt", "pea"], "toast": ["salt/leek"]},
+        },
+    ),
+    (
+        "soup: leek, potato / toast: bread, butter",
+        {"sep=':', item_sep=',', header=False": TWO_EACH},
+    ),
+    *(
+        (
+            f"{name},leek,potato / toast,bread,butter",
+            {
+                "header=False": {name: ["leek", "potato"], "toast": ["bread", "butter"]},
+                "header=True": {"toast": ["bread", "butter"]},
+            },
+        )
+        for name in ("mix", "sample", "drink", "set")
+    ),
+    (
+        "soup,saffron,truffle"
+        + "".join(f" / {name},{'abcd'[i % 4]},e" for i, name in enumerate("EFGHIJKL")),
+        {
+            "header=False": {"soup": ["saffron", "truffle"]}
+            | {name: ["abcd"[i % 4], "e"] for i, name in enumerate("EFGHIJKL")}
+        },
+    ),
+    *(
+        (
+            f"dish,item,state / soup,leek,{yes} / soup,salt,{no} / toast,salt,{yes}",
+            {
+                f"columns=['dish', 'item'], amount='state'{more}": SOUP,
+                "columns=['dish', 'item']": {"soup": ["leek", "salt"], "toast": ["salt"]},
+            },
+        )
+        for yes, no, more in [
+            ("in", "out", ""),
+            ("tak", "nie", ", missing=['nie']"),
+            ("kept", "", ", missing=[]"),
+            ("1", "2", ", missing=['2']"),
+        ]
+    ),
+    (
+        "dish,item,present / 1,leek,1 / 1,salt,2 / 2,salt,1",
+        {
+            "columns=['dish', 'item'], amount='present', missing=['2']": {
+                "1": ["leek"],
+                "2": ["salt"],
+            }
+        },
+    ),
+    ("dish,leek,salt,egg / soup,1,2,2 / toast,2,1,2", {"missing=['2']": SOUP}),
+    ("dish,item1,item2 / soup,leek,-99 / toast,salt,", {"missing=['-99']": SOUP}),
+    ("dish,item1,item2,item3 / soup,leek,nix,nix / toast,salt,nix,nix", {"missing=['nix']": SOUP}),
+    ("dish,item1,item2,item3 / soup,NA,NA,leek / toast,NA,salt,NA", {"missing=['NA']": SOUP}),
+    (
+        "soup,2,leek,salt / toast,1,salt",
+        {"columns=[0, 2, 3]": {"soup": ["leek", "salt"], "toast": ["salt"]}},
+    ),
 ]
 
 
@@ -262,6 +328,10 @@ def test_a_refusal_gives_the_argument_for_each_reading(text, readings):
             "dish,leek,salt / soup,tak,nie / toast,nie,tak / pie,tak,tak / tea,nie,tak",
             "may not be items",
         ),
+        ("dish,item,g,used / soup,leek,3,ja / soup,pea,4,nee / pie,pea,2,ja", "without their rows"),
+        ("dish,leek,salt,Remarks / soup,1,0,checked / toast,1,1,checked", "'Remarks' is unclear"),
+        ("dish,item,not present / soup,leek,0 / soup,pea,1", "is unclear"),
+        ("dish,leek,salt / Dish,Has leek?,Has salt? / soup,1,0 / toast,0,1", "may not be items"),
         ("dish,leek,salt / soup,80 g,2 g / toast,0,5 g", "may not be items"),
         ("dish,leek,salt,egg / soup,Y,N,? / toast,N,Y,N", "is unclear"),
         ("dish,leek,salt / soup,1,0 / pie,1,1 / Total,2,1", "line 4.*row of totals"),
@@ -284,6 +354,21 @@ def test_a_refusal_gives_the_argument_for_each_reading(text, readings):
 def test_cells_that_are_no_items_never_become_items(text, message):
     with pytest.raises(ValueError, match=message):
         read(text)
+
+
+def test_two_words_of_any_language_mark_the_members():
+    text = "dish,leek,salt / soup,tak,nie / toast,nie,tak"
+    assert read(text, header=True, cells="amounts", missing=["nie"]) == SOUP
+
+
+def test_a_column_that_describes_the_items_is_no_mark():
+    rows = [f"{dish},{item}" for dish in "abc" for item in ("leek,fresh", "salt,dry")]
+    assert read(" / ".join(["dish,item,sort", *rows])) == {dish: ["leek", "salt"] for dish in "abc"}
+
+
+def test_amounts_in_a_list_are_no_part_of_the_names():
+    with pytest.raises(ValueError, match="seems to give amounts"):
+        read("dish,items / soup,leek:80;salt:2 / toast,salt:2", item_sep=";")
 
 
 def test_columns_by_position_and_a_frame_with_a_numbered_index():
@@ -309,6 +394,17 @@ def test_a_long_set_below_short_ones_is_read_whole():
             "soup,leek / mix,salt,pea / stew,leek",
             {"soup": ["leek"], "mix": ["salt", "pea"], "stew": ["leek"]},
         ),
+        ("blend,rose / blend,musk / tea,leaf", {"blend": ["rose", "musk"], "tea": ["leaf"]}),
+        (
+            "dish,items / soup,img/1.png / pie,img/2.png",
+            {"soup": ["img/1.png"], "pie": ["img/2.png"]},
+        ),
+        ("dish,item / soup,AC/DC / soup,oil / pie,oil", {"soup": ["AC/DC", "oil"], "pie": ["oil"]}),
+        (
+            'dish,items / soup,"c(""leek"", ""oil"")" / pie,oil',
+            {"soup": ["leek", "oil"], "pie": ["oil"]},
+        ),
+        ("dish,leek,salt / soup,in,out / toast,out,in", SOUP),
         ("odor,note / rose,sweet / rose,soft", {"rose": ["sweet", "soft"]}),
         ("blend,base,top / a,1-butanol,78-70-6", {"a": ["1-butanol", "78-70-6"]}),
         ("dish,item1,item2,item3 / soup,leek,.,. / toast,salt,.,.", SOUP),
