@@ -71,9 +71,7 @@ def read_responses(
 
     # Where the order is the answer, an anchor without options is a question left unanswered.
     other = no_options = _all_missing(options, names)
-    if roles.from_to_frame:
-        other = no_options = no_options & (options[:, 0] == 0)
-    elif not missing_given and not roles.planned:
+    if not (missing_given or roles.planned or roles.from_to_frame):
         refuse_gaps_among_numbers(table, shown, names, ~no_options)
     if not has_answer and kind not in RATINGS and no_options.any():
         other = no_options & _all_missing(shown[:, :1], names)
@@ -89,7 +87,7 @@ def read_responses(
         answered = ~np.isnan(chosen[:, 0])
         if not (missing_given or roles.from_to_frame):
             refuse_codes_for_no_rating(table, roles.main[-1], chosen[:, 0])
-    elif roles.ranks:
+    elif roles.ranks and has_answer:
         chosen = _chosen_by_rank(table, cells.joined(slice(n_shown, None)), options, names)
         answered = chosen[:, 0] >= 0
     elif has_answer:
@@ -164,7 +162,7 @@ def _ends_in_an_answer(roles: Roles, cells: Names, sides: Any) -> bool:
     before = cells.blocks[: -roles.n_answer]
     if sum(block.shape[1] for block in before) < FEWEST_SHOWN[roles.kind]:
         return False
-    if sides is not None or roles.n_answer > 1:
+    if sides is not None or roles.n_answer > 1 or roles.ranks:
         return True
     if roles.kind == "ranking":
         return cells.is_list[-1]
@@ -286,13 +284,14 @@ def _chosen_by_rank(table: Table, answer: Array, options: Array, names: Array) -
     if answer.shape[1] != options.shape[1]:
         raise table.error(None, f"give one rank for each of the {options.shape[1]} options.")
     ranks = parse_numbers(names.tolist(), decimal_comma=True)[answer]
-    is_word = np.isnan(ranks) & ~np.array([is_missing(name) for name in names])[answer]
+    is_word = ~(ranks >= 0) & ~np.array([is_missing(name) for name in names])[answer]
     order = np.argsort(ranks, axis=1)
     ranks = np.take_along_axis(ranks, order, axis=1)
     if (bad := is_word.any(axis=1) | (np.diff(ranks) == 0).any(axis=1)).any():
         row = int(bad.argmax())
         raise table.error(
-            row, f"the ranks {names[answer[row]].tolist()} must be different numbers."
+            row,
+            f"the ranks {names[answer[row]].tolist()} must be different numbers, and not negative.",
         )
     return np.where(np.isnan(ranks), _BLANK, order)
 

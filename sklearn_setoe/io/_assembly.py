@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from .._data.answers import flipped
-from .._data.arrays import Array, renumber
+from .._data.arrays import Array, renumber, slices
 from .._data.columns import check_weights
 from .._data.comparisons import Comparisons, from_stored
 from .._data.questions import check_triplet_count
@@ -113,8 +113,13 @@ def _triplets(kind: str, shown: Array, filled: Array, chosen: Array) -> tuple[Ar
     check_triplet_count(int(sizes @ np.bincount(alike.of_row)))
     row = np.repeat(np.arange(len(shown)), sizes[alike.of_row])
     if (sizes == sizes[0]).all():
-        of_rows = columns.reshape(len(alike), -1).take(alike.of_row, axis=0)
-        return np.take_along_axis(shown, of_rows, axis=1).reshape(-1, 3), row
+        columns = columns.reshape(len(alike), -1)
+        triplets = np.empty((len(shown), columns.shape[1]), np.int32)
+        for span in slices(len(shown), 2**13):  # within the processor's cache
+            rows = shown[span]
+            starts = np.arange(0, rows.size, rows.shape[1])[:, None]
+            triplets[span] = rows.ravel().take(columns.take(alike.of_row[span], axis=0) + starts)
+        return triplets.reshape(-1, 3), row
     places = spans((sizes.cumsum() - sizes)[alike.of_row], sizes[alike.of_row])[1]
     return shown[row[:, None], columns[places]], row
 

@@ -181,6 +181,7 @@ class Roles:
         own = {"weight": "answer_weight", "tie": "tie"}
         written = ["question", *(table.titles[c] for c in main)]
         from_to_frame = written in _TO_FRAME and table.titles[main[0] - 1 : main[-1] + 1] == written
+        from_to_frame &= not table.row(0)[main[0] - 1].endswith("?")  # the wording, not an id
         other = {
             role: name
             for role, name in own.items()

@@ -19,8 +19,9 @@ _SEPARATORS = ("\t", ";", ",", "|", " ")
 _COMMA_IN_A_CELL = re.compile(r", |(?<=[0-9]),(?=[0-9])")  # in prose, or a decimal comma
 _LINE_END = re.compile(r"\r\n?|\n")
 _QUOTED = re.compile(r'"[^"]*"')
-_SAMPLE_BYTES = 2**18  # of text that shows which columns repeat their cells
-_ROWS_AT_ONCE = 2**16
+_SAMPLE_BYTES = 2**17  # of text that shows which columns repeat their cells
+_ROWS_AT_ONCE = 2**17
+_MOST_CATEGORIES = 20_000
 _NARROW = 32  # columns that cost little, however short the rows
 _MAX_CELLS = 2**27  # of a table whose rows are mostly far shorter than its longest
 
@@ -91,15 +92,16 @@ def _parse(name: str, text: bytes, sep: str, width: int) -> pd.DataFrame:
         )
     # Row 0 is all words. It fixes the width, and keeps pandas from reading any column as numbers.
     first_row = sep.join("_" * width).encode() + b"\n"
+    has_spaces = b" " in text
 
-    def parse(piece: bytes, dtype: Any) -> pd.DataFrame:
+    def parse(piece: bytes | memoryview, dtype: Any) -> pd.DataFrame:
         return pd.read_csv(
             io.BytesIO(first_row + piece),
             sep=r"\s+" if sep == " " else sep,
             header=None,
             dtype=dtype,
             na_filter=False,
-            skipinitialspace=b" " in piece,
+            skipinitialspace=has_spaces,
             skip_blank_lines=False,
             low_memory=False,  # in chunks of its own, pandas may cut a long row short in silence
         ).iloc[1:]
@@ -123,19 +125,21 @@ def _parse(name: str, text: bytes, sep: str, width: int) -> pd.DataFrame:
         raise ValueError(f"{name}: {str(error).strip()}") from error
 
 
-def _pieces(text: bytes, size: int) -> Iterator[bytes]:
+def _pieces(text: bytes, size: int) -> Iterator[memoryview]:
     start = 0
     while start < len(text):
         end = text.find(b"\n", start + size) + 1 or len(text)
-        yield text[start:end]
+        yield memoryview(text)[start:end]
         start = end
 
 
 def _has_few_values(cells: pd.Series) -> bool:
-    """Then categories spare making a million strings. Ids that come in short runs are many."""
-    codes, distinct = pd.factorize(cells.to_numpy())
+    """Whether categories would spare making a million strings. Ids in short runs are many."""
+    codes, distinct = pd.factorize(cells.to_numpy()[:10_000])
     n_runs = np.count_nonzero(np.diff(codes)) + 1
-    return bool(len(distinct) < 0.5 * n_runs or n_runs < len(codes) / 50)
+    # Among n draws from k values, about n**2 / 2k repeat an earlier one.
+    few = n_runs**2 < 2 * _MOST_CATEGORIES * (n_runs - len(distinct))
+    return bool(few or n_runs < len(codes) / 50)
 
 
 def _joined(parts: list[pd.Series]) -> pd.Series:

@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, combinations
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -20,6 +21,13 @@ _LIST_SEPARATORS = (";", "|", ",", "/", ">", " ")
 _NUMBER_FOR_NONE = re.compile(r"-9+")
 # Many lists are split at once, as one text with these marks between its cells and their names.
 _CELL, _NAME = "\0", "\1"
+
+
+class Lists(NamedTuple):
+    """For each cell a row of places among ``names``, padded with -1. The last name is empty."""
+
+    places: Array
+    names: list[str]
 
 
 @dataclass(frozen=True)
@@ -39,15 +47,15 @@ class Names:
         table: Table,
         columns: Sequence[int],
         n_as_typed: int,
-        find_lists: Callable[[list[list[str]]], list[str | None]] | None,
+        find_lists: Callable[[list[list[str]]], list[Lists | None]] | None,
     ) -> Names:
         """Read each cell as one name, except in the columns that ``find_lists`` splits."""
         codes, texts = map(list, zip(*(factorised(table.cells[c]) for c in columns), strict=True))
         lists = find_lists(texts) if find_lists else [None] * len(texts)
         listed = {}
-        for c, text in enumerate(lists):
-            if text is not None:
-                listed[c], texts[c] = _split_marked(text)
+        for c, found in enumerate(lists):
+            if found is not None:
+                listed[c], texts[c] = found
         places, names = number_names(texts, n_as_typed)
         blocks = []
         for c, (place, code) in enumerate(zip(places, codes, strict=True)):
@@ -56,7 +64,7 @@ class Names:
                 check_size(size, MAX_ENTRIES // 8, "listed names", "Read it in parts.")
             distinct = place[listed[c]] if c in listed else place[:, None]
             blocks.append(distinct.take(code, axis=0))
-        return cls(blocks, [text is not None for text in lists], names)
+        return cls(blocks, [c in listed for c in range(len(blocks))], names)
 
     def joined(self, columns: slice = slice(None)) -> Array:
         """Put blocks side by side, in memory column by column."""
@@ -70,24 +78,23 @@ class Names:
         return replace(self, blocks=[block[rows] for block in self.blocks])
 
 
-def _split_marked(text: str) -> tuple[Array, list[str]]:
-    """Return a row of places for each cell, padded with -1, and the names, of which "" is last."""
+def _split_marked(text: str, *, keep_blanks: bool) -> Lists:
     codes, distinct = pd.factorize(np.array(text.replace(_CELL, _NAME).split(_NAME), dtype=object))
     names = [*map(str.strip, distinct.tolist()), ""]
     characters = np.frombuffer(text.encode(), np.uint8)
     cell = np.r_[0, np.cumsum(characters[characters <= ord(_NAME)] == ord(_CELL))]
-    filled = np.array(list(map(bool, names)))[codes]
+    filled = np.array([keep_blanks or bool(name) for name in names])[codes]
     sizes = np.bincount(cell[filled], minlength=cell[-1] + 1)
     check_size(len(sizes) * int(sizes.max()), MAX_ENTRIES // 8, "listed names", "Read it in parts.")
     padded = np.full((len(sizes), max(1, sizes.max())), -1)
     padded[np.arange(padded.shape[1]) < sizes[:, None]] = codes[filled]
-    return padded, names
+    return Lists(padded, names)
 
 
 def find_lists(
     texts: list[list[str]], item_sep: str | None, n_single: int, shares: dict[int, float]
-) -> list[str | None]:
-    """For each column of lists, join its distinct ``texts`` with marks between all the names.
+) -> list[Lists | None]:
+    """Split the distinct ``texts`` of each column that holds lists.
 
     ``n_single`` columns make a question without any list. If there are that many and even the
     first has brackets, then the names themselves do, as coordinates or colours may. A
@@ -98,12 +105,13 @@ def find_lists(
     if len(texts) >= n_single and bracketed[0]:
         return [None] * len(texts)
 
-    def split(c: int, least_share: float) -> str | None:
-        if bracketed[c]:
-            return _from_brackets(texts[c])
+    def split(c: int, least_share: float) -> Lists | None:
+        if bracketed[c]:  # an empty option has a position too
+            return _split_marked(_from_brackets(texts[c]), keep_blanks=True)
         sep = item_sep or (c in shares and _list_separator(c, samples, texts, least_share))
         if sep and sep in _CELL.join(texts[c]):
-            return _CELL.join(unwrapped(texts[c])).replace(sep, _NAME)
+            marked = _CELL.join(unwrapped(texts[c])).replace(sep, _NAME)
+            return _split_marked(marked, keep_blanks=False)
         return None
 
     # An occasional "a;b" is a name, unless another column shows that the table has lists.
@@ -112,15 +120,18 @@ def find_lists(
 
 
 def _from_brackets(texts: list[str]) -> str:
-    """Read lists such as ["fig", "yam"]. Other cells are one name, or none if they say so."""
+    """Mark the names in lists such as ["fig", "yam"]. Other cells are one name, or none if they say so."""
     whole = f"{_CELL}{_CELL.join(texts)}{_CELL}"
     quote = '"' if '["' in whole else "'"
     plain = whole.replace(f"{quote},{quote}", _NAME).replace(f"{quote}, {quote}", _NAME)
     plain = plain.replace(f"{_CELL}[{quote}", _CELL).replace(f"{quote}]{_CELL}", _CELL)
     cells = plain.split(_CELL)[1:-1]
-    # That reads the usual list of plain names. A cell that it does not cut is read by itself.
-    odd = re.compile(rf"[\\\[{quote}]").search if any(map(plain.count, f"\\[{quote}")) else None
-    for i in [i for i, cell in enumerate(cells) if _NAME not in cell or (odd and odd(cell))]:
+    # That reads the usual list of plain names. Any other cell is read by itself.
+    is_odd = re.compile(rf"[\\\[{quote}]").search
+    has_odd = any(character in plain for character in f"\\[{quote}")
+    for i, cell in enumerate(cells):
+        if _NAME in cell and texts[i].endswith("]") and not (has_odd and is_odd(cell)):
+            continue
         found = None if is_import_id(texts[i]) else parse_list(texts[i])
         cells[i] = texts[i] * (not is_missing(texts[i])) if found is None else _NAME.join(found)
     return _CELL.join(cells)

@@ -177,7 +177,7 @@ def _starts_with_a_header(table: Table) -> bool:
     # Any set may have items of its own, so that alone makes no header. A set may be called "mix".
     new_name, new_items = chance_of_first_row(codes[:, :1]), chance_of_first_row(codes[:, 1:])
     is_long = new_name < 0.5
-    if names_sets and (is_long or (heading(first[0]) not in _ALSO_NAMES and new_items < 0.05)):
+    if names_sets and (is_long or (heading(first[0]) not in _ALSO_NAMES and new_items < 0.2)):
         return True
     if is_long and new_name * new_items < 0.002:
         return True
@@ -195,9 +195,12 @@ def _reads_as_headings(first: list[str], rest: list[list[str]], stems_below: set
     if numbered and (not any(digits(first)) or digits(first)[1:] != digits(rest[0])[1:]):
         return True
     above_codes = not any(digits(first)) and all(all(digits([*filter(None, r)])) for r in rest)
+    capitals = all(cell[:1].isupper() for cell in first) and not any(
+        cell[:1].isupper() for row in rest for cell in row
+    )
     name, *others = map(_reads_as_a_heading, filter(None, first))
     is_long = len({row[0] for row in rest}) < len(rest)
-    return above_codes or (name and is_long) or (any(others) and (name or all(others)))
+    return above_codes or capitals or (name and is_long) or (any(others) and (name or all(others)))
 
 
 def _header_or_set(table: Table) -> ValueError:
@@ -285,7 +288,7 @@ def _column_for_each_item(
         # Beside columns of marks, one that is always filled, and never with their marks, is a
         # year, a price or a remark.
         texts = {c: {text.casefold() for text in _distinct(table, c)} for c in items}
-        marks = [c for c in items if texts[c] <= {"0", "1", *MARKS} and texts[c] - {"0"}]
+        marks = [c for c in items if texts[c] <= {"0", "1", *MARKS} and texts[c] - {"0", *NO}]
         n_columns = Counter(text for c in marks for text in texts[c])
         odd = [c for c in items if texts[c].isdisjoint({"0", *NO}) and not table.blank(c).any()]
         odd = [c for c in odd if c not in marks or all(n_columns[t] == 1 for t in texts[c])]

@@ -109,6 +109,7 @@ KINDS = [
     ),
     ("selection", "p,q,r,s,t,u / a,b,c,d,d,b", {"columns": [*"pqrs", ["t", "u"]]}, ["abc adc"]),
     ("selection", "p,q,r,s,t,u,v / a,b,c,d,1,0,1", {"columns": [*"pqrs", [*"tuv"]]}, ["abc adc"]),
+    ("selection", 'p;options;said / a;["b","","c","d"];2', {"columns": LISTED}, ["acb acd"]),
     ("triplet", "p,q,r,s,t / a,b,c,false,true", {"columns": [*"pqr", [*"st"]]}, ["acb"]),
     ("triplet", "p;q;r;said / a;b;c;2,00", {"columns": SHOWN, "sides": (1, 2)}, ["acb"]),
     ("triplet", "p;options;said / a;c('b', 'c');1", {"columns": LISTED}, ["acb"]),

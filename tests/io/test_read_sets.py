@@ -405,6 +405,8 @@ def test_a_long_set_below_short_ones_is_read_whole():
             {"soup": ["leek", "oil"], "pie": ["oil"]},
         ),
         ("dish,leek,salt / soup,in,out / toast,out,in", SOUP),
+        ("Gericht,Zutat / soup,leek / toast,salt", SOUP),
+        ("dish,leek,salt,pea / soup,Y,N,N", {"soup": ["leek"]}),
         ("odor,note / rose,sweet / rose,soft", {"rose": ["sweet", "soft"]}),
         ("blend,base,top / a,1-butanol,78-70-6", {"a": ["1-butanol", "78-70-6"]}),
         ("dish,item1,item2,item3 / soup,leek,.,. / toast,salt,.,.", SOUP),
