@@ -71,6 +71,8 @@ def read_responses(
 
     # Where the order is the answer, an anchor without options is a question left unanswered.
     other = no_options = _all_missing(options, names)
+    if roles.from_to_frame and no_options.any():  # an "NA" that other rows show is a name
+        other = no_options = no_options & ~np.isin(options[:, 0], shown[~no_options])
     if not (missing_given or roles.planned or roles.from_to_frame):
         refuse_gaps_among_numbers(table, shown, names, ~no_options)
     if not has_answer and kind not in RATINGS and no_options.any():

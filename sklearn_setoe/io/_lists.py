@@ -120,7 +120,7 @@ def find_lists(
 
 
 def _from_brackets(texts: list[str]) -> str:
-    """Mark the names in lists such as ["fig", "yam"]. Other cells are one name, or none if they say so."""
+    """Mark the names in lists such as ["fig", "yam"]. Any other cell is one name, or missing."""
     whole = f"{_CELL}{_CELL.join(texts)}{_CELL}"
     quote = '"' if '["' in whole else "'"
     plain = whole.replace(f"{quote},{quote}", _NAME).replace(f"{quote}, {quote}", _NAME)

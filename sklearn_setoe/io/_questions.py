@@ -100,9 +100,8 @@ def find_questions(
         # Row numbers and time stamps differ in every row, and so say nothing of questions.
         telling = [c for c in varying if _numbered(metadata[c]).max() + 1 < len(rows)]
         written = roles.from_to_frame and column == roles.main[0] - 1
-        if not telling and (
-            named is not None or (written and _are_ids(questions, metadata[column]))
-        ):
+        are_ids = named is not None or (written and _are_ids(questions, metadata[column]))
+        if are_ids and not telling:
             return column, questions
         ties = [table.cells[c].to_numpy() for role, c in roles.other.items() if role == "tie"]
         alike = _look_like_questions(questions, rows)

@@ -40,6 +40,7 @@ _AMOUNT_WORDS = {
     *("concentration", "ppm", "frequency"),
 }
 _PRESENCE_WORDS = {"present", "presence", "included", "contains"}
+_SAYS_NO = {*NO, "0", "none", "removed"} - {"f", "n", "-", "."}  # whatever stands beside it
 TOTALS = ("total", "sum")
 _ORDINALS = re.compile(r"first|second|third|fourth|fifth|[0-9]+(st|nd|rd|th)?|(?<=[ _])[a-z]$")
 _QUANTITY = re.compile(
@@ -142,10 +143,10 @@ def settle_header(table: Table, header: bool | None) -> Table:
 
 def _starts_with_a_header(table: Table) -> bool:
     first, *rest = table.head()
-    if not rest and not _names_sets(first[0]):
-        return False
     if not rest:
-        raise _header_or_set(table)
+        if _names_sets(first[0]):
+            raise _header_or_set(table)
+        return False
     below = [[row[c] for row in rest] for c in range(table.width)]
     words_above = [
         any(cells) and all(map(_is_amount, cells)) and not _is_amount(title)
@@ -403,9 +404,7 @@ def _bears_on_sets(table: Table, name: int, items: list[int], column: int, numer
     codes = pd.DataFrame(as_names(table.cells[c] for c in (name, items[0], column))[0])
     n_sets, n_items, n_values = codes.nunique()
     word, texts = heading(table.titles[column]), set(map(str.casefold, _distinct(table, column)))
-    says_no = n_values > 1 and not texts.isdisjoint(
-        {*NO, "0", "none", "removed"} - {"f", "n", "-", "."}
-    )
+    says_no = n_values > 1 and not texts.isdisjoint(_SAYS_NO)
     if len(codes.drop_duplicates([0, 2])) == n_sets:  # it describes the whole set
         return says_no and len(codes) < n_sets + 5
     if re.sub("(id|name)$", "", word) in _ITEM_WORDS:  # the same items, written another way

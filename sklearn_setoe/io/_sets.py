@@ -131,23 +131,12 @@ def read_sets(
     if len(row) == 0:
         raise table.error(None, "no set has an item.")
     if found.items and not (item_sep or cells):
-        one_cell_each = len(found.items) == 1 and len(set_names) - 1 == len(table)
-        plural = one_cell_each and heading(table.titles[found.items[0]]).endswith("s")
-        if listed := _several_items(items.tolist(), one_cell_each=one_cell_each, plural=plural):
-            cell, mark = listed
-            raise table.error(
-                int(row[(items == cell).argmax()]),
-                f"{cell!r} looks like several items. Pass item_sep={mark!r}, or if it is one, "
-                "cells='items'.",
-            )
+        _refuse_lists(table, found, row, items, one_row_each=len(set_names) - 1 == len(table))
 
     distinct, brackets = list(dict.fromkeys(items)), bool(found.items) and not cells
     parts = dict(zip(distinct, _split(distinct, item_sep, brackets=brackets), strict=True))
-    if (
-        item_sep
-        and not cells
-        and all(_WITH_AMOUNT.fullmatch(p) for o in parts.values() for p, _ in o)
-    ):
+    listed = (part for own in parts.values() for part, _ in own)
+    if item_sep and not cells and all(map(_WITH_AMOUNT.fullmatch, listed)):
         raise table.error(
             0,
             f"{items[0]!r} seems to give amounts. Write each in a row of set, item and amount, or "
@@ -213,12 +202,25 @@ def _split(
 ) -> Iterator[list[tuple[str, float]]]:
     """Yield the items in each cell, each with its amount."""
     for cell, bare in zip(cells, unwrapped(cells), strict=True):
-        listed = (
-            _in_brackets(cell) if brackets and (item_sep or not _POINT.fullmatch(cell)) else None
-        )
+        may_be_list = brackets and (item_sep or not _POINT.fullmatch(cell))
+        listed = _in_brackets(cell) if may_be_list else None
         if listed is None:
             listed = [(part, 1) for part in (parts_of(bare, item_sep) if item_sep else [cell])]
         yield listed
+
+
+def _refuse_lists(
+    table: Table, found: SetColumns, row: Array, items: Array, *, one_row_each: bool
+) -> None:
+    one_cell_each = one_row_each and len(found.items) == 1
+    plural = one_cell_each and heading(table.titles[found.items[0]]).endswith("s")
+    if listed := _several_items(items.tolist(), one_cell_each=one_cell_each, plural=plural):
+        cell, mark = listed
+        raise table.error(
+            int(row[(items == cell).argmax()]),
+            f"{cell!r} looks like several items. Pass item_sep={mark!r}, or if it is one, "
+            "cells='items'.",
+        )
 
 
 def _several_items(
@@ -247,7 +249,5 @@ def _several_items(
             return next(cell for cell in wholes if len(parts_of(cell, sep)) > 1), sep
     spaced = [cell for cell in cells if " " in cell] if one_cell_each else []
     words = [word for cell in spaced for word in cell.split()]
-    words_recur = len(set(words)) <= 0.75 * len(words) and (
-        plural or len(words) >= 2.5 * len(cells)
-    )
-    return (spaced[0], " ") if spaced and words_recur else None
+    many = plural or len(words) >= 2.5 * len(cells)
+    return (spaced[0], " ") if spaced and many and len(set(words)) <= 0.75 * len(words) else None
