@@ -30,7 +30,7 @@ UNROLLING_ALPHA = 0.1  # a further factor in extra dimensions, where the penalty
 GIVEN_START_SCALES = (1.0, 4.0, 16.0, 64.0)  # of the distances in a given start, in logits
 LEAST_ESCAPE_GAIN = 0.05  # the share of the objective for which a way out is tried once more
 MOST_SUSPECTS = 8  # at a time. If moving them pays, the next are looked for.
-# A suspect is tried at this many places on some of its answers, and must get this share fewer wrong.
+# A suspect is tried at this many places, on this many answers. Its errors must fall by this share.
 PLACES_ON_AN_AXIS, ANSWERS_TO_PLACE_AN_ITEM, LEAST_GAIN_OF_A_MOVE = 16, 600, 0.2
 LOSS_TO_PLACE_BY_SPREAD = 0.2  # noisier answers say nothing about items that no mean places
 # Nearly exact studies of these sizes get a short run without lapses. In smaller ones the best of
