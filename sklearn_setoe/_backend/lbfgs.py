@@ -123,7 +123,7 @@ def minimize(objective: Objective, x: Tensor, solver: Solver) -> tuple[Tensor, l
     """Return the minimiser, the value after each iteration, and whether it converged.
 
     It has converged when the last ``solver.window`` iterations lowered the value by at most
-    ``tol * value`` each on average, or when no step lowers it.
+    ``tol * max(value, least_scale)`` each on average, or when no step lowers it.
     """
     memory = _Memory(x)
     point = memory.visit(objective, x, None)
@@ -143,9 +143,7 @@ def minimize(objective: Objective, x: Tensor, solver: Solver) -> tuple[Tensor, l
         memory.learn(point := found)
         curve.append(point.value)
         solver.on_step(point.value)
-        if (
-            len(curve) > solver.window
-            and curve[-1 - solver.window] - point.value <= solver.window * solver.tol * point.value
-        ):
+        least_gain = solver.window * solver.tol * max(point.value, solver.least_scale)
+        if len(curve) > solver.window and curve[-1 - solver.window] - point.value <= least_gain:
             return point.x, curve, True
     return point.x, curve, False

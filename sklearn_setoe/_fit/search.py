@@ -27,7 +27,7 @@ from .folds import repeated, separated, side_by_side
 from .holdout import Split
 from .progress import Progress
 from .scoring import HeldOutScorer
-from .starts import NewModel, Start, new_model, unfolded
+from .starts import NewModel, Start, as_sum, new_model, unfolded
 from .training import Trainer, learns_spread
 from .warm_start import tightness
 
@@ -116,12 +116,7 @@ class Search:
         if len(self._study.answers) < budget:  # too few to show the best penalties
             best = self._on_all_training_answers(best)
         if "alpha" in self._auto:
-            path = self._alpha_path(best.model)
-            if best.start.separable and self._study.features is not None and not self._is_large:
-                # With features and few labels, stronger penalties look better on held-out answers,
-                # but the next step of a pipeline then classifies worse.
-                path = path._replace(up=())
-            best = self._follow(best, path, Model.changed)
+            best = self._follow(best, self._alpha_path(best), Model.changed)
         for part in best.model.structure.parts:
             for path in part.paths():
                 best = self._follow(best, path, partial(_with_changed_part, type(part)))
@@ -132,9 +127,7 @@ class Search:
                 "alpha" in self._auto
                 and best.model.structure.alpha < tuning.NEARLY_EXACT * first_alpha
             ):
-                best = self._follow(
-                    best, self._alpha_path(best.model)._replace(up=()), Model.changed
-                )
+                best = self._follow(best, self._alpha_path(best)._replace(up=()), Model.changed)
         structure = starts[0].structure
         if learns_spread(structure) and structure.max_variance is None and not self._has_targets:
             best = self._with_network(best)
@@ -159,16 +152,19 @@ class Search:
         )
         return self._trial(self._trainer.initialised(best.model), best.start)
 
-    def _alpha_path(self, model: Model) -> Path:
+    def _alpha_path(self, trial: Trial) -> Path:
         """A penalty that already holds the items far tighter than they lie need not be raised."""
-        alpha = model.structure.alpha
+        model, alpha = trial.model, trial.model.structure.alpha
         # Among few sets, a stronger penalty is worth trying even so, for the sake of new ones.
         skip_up = self._is_tight(model) and not (
             self._study.has_spread and has_few_sets(self._study)
         )
-        up = np.multiply(alpha, () if skip_up else tuning.STRONGER_ALPHAS)
+        stronger, margin = tuning.STRONGER_ALPHAS, tuning.WEAKER_ALPHA_MARGIN
+        if trial.start.separable:
+            stronger, margin = tuning.CLASSES_STRONGER_ALPHAS, tuning.CLASSES_ALPHA_MARGIN
+        up = np.multiply(alpha, () if skip_up else stronger)
         down = np.multiply(alpha, tuning.WEAKER_ALPHAS)
-        return Path("alpha", up, down, tuning.WEAKER_ALPHA_MARGIN, self._study.has_spread)
+        return Path("alpha", up, down, margin, self._study.has_spread)
 
     def _is_tight(self, model: Model) -> bool:
         limit = tuning.TIGHT * self._study.mean_weight * self._study.redundancy
@@ -197,14 +193,15 @@ class Search:
         start = replace(best.start, structure=structure)
         if "pooling" in self._auto and not of_one_size(self._study.totals):
             summed = replace(start, structure=replace(plain, pooling="sum"))
-            if learns_spread(plain):  # a trial without the spread costs half, and mostly settles it
-                probe = self._first_trial(
-                    replace(summed, structure=summed.structure.without(MemberSpread))
-                )
-            if not learns_spread(plain) or probe.loss < tuning.SUM_GIVEN_UP * best.loss:
+            # A few steps from the mean's map, without the spread, mostly settle it.
+            probe = self._trial(as_sum(best.model, self._study), summed, tuning.PROBE_ITER)
+            if not start.separable and probe.loss < tuning.SUM_GIVEN_UP * best.loss:
                 best = challenged(best, summed, tuning.SUM_MARGIN)
+            elif start.separable and probe.beats(best):
+                probe = self._trial(probe.model, summed)
+                best = probe if probe.beats(best, tuning.MARGIN_WITH_TARGETS) else best
         if spread_in_doubt and best.loss > tuning.CENTROIDS_SUFFICE:
-            best = challenged(best, start, tuning.SPREAD_MARGIN_WITH_TARGETS)
+            best = challenged(best, start, tuning.MARGIN_WITH_TARGETS)
         for part in structure.parts:
             for variant, margin in part.other_starts():
                 varied = replace(best.start.structure.with_part(variant), pooling=structure.pooling)
@@ -240,8 +237,8 @@ class Search:
         new = new_model(self._trainer, start)
         return self._trial(new.model, start)._replace(new=new)
 
-    def _trial(self, model: Model, start: Start) -> Trial:
-        model = self._trainer.improve(model, tuning.TRIAL_ITER)
+    def _trial(self, model: Model, start: Start, n_iter: int = tuning.TRIAL_ITER) -> Trial:
+        model = self._trainer.improve(model, n_iter)
         gaps = self._scorer.gaps(model)
         trial = Trial(model, start, gaps, np.bincount(self._units, self._scorer.losses(gaps)))
         shown = {"alpha": model.structure.alpha, "spread_weight": spread_weight(model)}

@@ -69,7 +69,7 @@ def _suspects(model: Model, members: csr_array, rows: Array) -> Array:
     variance = np.maximum(by_item(np.ones(len(rows))) * wrong.var(), 1)
     excess = by_item(wrong - wrong.mean()) / np.sqrt(variance)
     worst = np.argsort(-excess)[: tuning.MOST_SUSPECTS]
-    return worst[excess[worst] > tuning.STUCK_ITEM_SIGMAS]
+    return np.asarray(worst[excess[worst] > tuning.STUCK_ITEM_SIGMAS])
 
 
 def _places_along_axes(vector: Array, others: Array) -> Array:
@@ -101,4 +101,4 @@ def _errors_at(places: Array, item: int, model: Model, members: csr_array, rows:
         np.vstack([model.embedding, places])
     )
     gaps = distance_gaps(model, table, row_of[:, rows].reshape(-1, rows.shape[1]))
-    return np.count_nonzero(gaps.reshape(n_places, -1) <= 0, axis=1)
+    return np.asarray((gaps.reshape(n_places, -1) <= 0).sum(axis=1))

@@ -173,7 +173,13 @@ class _Fit:
             )
         trainer, models = _trainer(self.study, self._shown, rng), choice.models
         if choice.problem is not None:
-            solver = replace(trainer.solver, window=tuning.LARGE_STUDY_WINDOW)
+            n_coordinates = len(self.study.items) * self.settings.structure.dim
+            scale = tuning.LOSS_OF_A_COORDINATE * n_coordinates * self.study.mean_weight
+            solver = replace(
+                trainer.solver,
+                window=tuning.LARGE_STUDY_WINDOW,
+                least_scale=0.0 if self.classes else scale,
+            )
             trainer = Trainer(choice.problem.with_the_rest(), solver, rng)
         if len(models) > 1:
             models = [min(map(trainer.initialised, models), key=trainer.problem.objective)]

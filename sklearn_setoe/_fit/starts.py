@@ -71,7 +71,7 @@ def new_model(trainer: Trainer, start: Start) -> NewModel:
     if start.embedding is not None:
         blank, variance = _at_given_vectors(trainer, blank, _vectors_of(trainer, start))
     alpha = tuning.START_ALPHA * LOSSES[structure.loss].usual_alpha * variance
-    alpha *= study.mean_weight * study.redundancy
+    alpha *= study.mean_weight * study.redundancy * (tuning.CLASSES_ALPHA if start.separable else 1)
     if start.own_alpha and (structure.alpha > alpha or not full_batch):
         alpha = structure.alpha
     model, lifted = blank.changed(alpha=alpha), None
@@ -116,12 +116,11 @@ def _at_given_vectors(trainer: Trainer, blank: Model, given: Array) -> tuple[Mod
     Also return half their mean squared distance, as a share of the items' mean square.
     """
     study = trainer.problem.study
-    model, is_given = trainer.initialised(blank), ~np.isnan(given).any(axis=1)
-    drawn = model.embedding * (given[is_given].std() / (model.embedding[study.items].std() or 1.0))
+    model, placed = trainer.initialised(blank), np.flatnonzero(~np.isnan(given).any(axis=1))
+    drawn = model.embedding * (given[placed].std() / (model.embedding[study.items].std() or 1.0))
     # A little noise parts items that coincide, which no gradient would.
-    vectors = np.where(
-        is_given[:, None], given + 1e-3 * drawn, given[is_given].mean(axis=0) + drawn
-    )
+    vectors = given[placed].mean(axis=0) + drawn
+    vectors[placed] = given[placed] + 1e-3 * drawn[placed]
     if blank.structure.pooling != "sum":
         vectors -= vectors[study.items].mean(axis=0)
     model = replace(model, parameters=model.parameters.knowing(study.items)).with_embedding(vectors)
@@ -171,6 +170,16 @@ def _order_of_levels(study: Study) -> Array:
             order = list(sorter.static_order())
             ranks[order] = np.sort(order)
     return ranks
+
+
+def as_sum(model: Model, study: Study) -> Model:
+    """Return a model without spread whose sums lie about as the means of ``model`` do."""
+    ratio = study.set_variance("mean") / study.set_variance("sum")
+    model = (
+        with_spread_weight(model, 0.0, learned=False) if learns_spread(model.structure) else model
+    )
+    model = model.changed(pooling="sum", alpha=model.structure.alpha / ratio)
+    return model.with_embedding(model.embedding * np.sqrt(ratio))
 
 
 def unfolded(start: Start, model: Model) -> Start | None:

@@ -19,6 +19,7 @@ class Solver:
     learning_rate: float | None = None
     batch_size: int = 512
     window: int = 5  # iterations of L-BFGS over which progress is judged
+    least_scale: float = 0.0  # tol is a share of the objective, or of this if that is less
     trial_tol: float = tuning.TRIAL_TOL
     on_step: Callable[[float], object] = lambda value: None
 

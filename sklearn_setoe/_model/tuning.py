@@ -52,7 +52,7 @@ LOOSEST_TRIAL_TOL = (
     2e-3  # if the last run is to stop earlier than a trial, so do trials, up to this
 )
 # Factors on the start's alpha. Too strong a penalty costs quickly, and too weak a one slowly.
-STRONGER_ALPHAS = (3.0, 10.0, 30.0, 100.0, 300.0, 1000.0)
+STRONGER_ALPHAS: tuple[float, ...] = (3.0, 10.0, 30.0, 100.0, 300.0, 1000.0)
 # Held-out answers score the map's shape at any scale. alpha stops rising before the mean gap falls
 # below this many logits, where the map is about to shrink to a point.
 LEAST_MEAN_GAP = 0.3
@@ -63,10 +63,15 @@ WEAKER_ALPHA_MARGIN, SUM_MARGIN = 0.002, 0.05
 # A few dozen held-out ratings often favour a weak penalty by chance, so among rated sets a stronger
 # one is kept until it is worse by this share.
 RATING_MARGIN = 0.03
-SUM_GIVEN_UP = 1.05  # times the mean's loss, at which the sum is not tried again with its spread
+# The sum gets a start of its own if this many iterations bring it within this factor of the mean.
+PROBE_ITER, SUM_GIVEN_UP = 10, 1.15
 # A fit to targets hands its centroids to the next step of a pipeline. A spread that wins narrowly
-# takes with it what they would have said.
-SPREAD_MARGIN_WITH_TARGETS = 0.5
+# takes with it what they would have said. For classes, so does a sum.
+MARGIN_WITH_TARGETS = 0.5
+# Classes start at this share of the usual penalty. Their held-out loss falls a little with every
+# weaker one, which helps no prediction, so it must fall by this share.
+CLASSES_ALPHA, CLASSES_ALPHA_MARGIN = 0.05, 0.07
+CLASSES_STRONGER_ALPHAS = tuple(4.0**k for k in range(1, 8))
 
 # At a tightness of 1, the penalty is the prior from which the items seem drawn (empirical Bayes).
 # Above it, a stronger one is not tried. Below it, a large study of noisy answers tries no weaker.
@@ -81,6 +86,9 @@ SAMPLE_TO_UNTANGLE, SAMPLE_PER_DIM = 3.0, 2.0
 SEARCH_BUDGET = 1.3  # the sample also chooses the penalties if it has this times n * dim * log(n)
 # Their objective falls smoothly, so progress shows in fewer iterations, and trials stop earlier.
 LARGE_STUDY_WINDOW, LARGE_STUDY_TOL = 2, 1e-3
+# Noise alone moves the objective by a half for each coordinate, so gains of a thousandth for each
+# change no prediction. In their last run, tol is a share of at least this much for each.
+LOSS_OF_A_COORDINATE = 10.0
 NEARLY_EXACT = (
     0.05  # if alpha fell below this share of its start, its path goes on with all answers
 )
