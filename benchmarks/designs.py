@@ -17,15 +17,15 @@ class Design(NamedTuple):
     truth: np.ndarray
 
 
+def gaussians(truth: np.ndarray, sets: Any, spread: float) -> np.ndarray:
+    return np.array([[*truth[s].mean(axis=0), *(spread * truth[s].std(axis=0))] for s in sets])
+
+
 def answered(
     rng: Any, truth: np.ndarray, rows: np.ndarray, noise: float, sets: Any = None, spread: float = 1
 ) -> Design:
     """Answer ``rows`` with logistic noise, in units of the median gap. A fifth is held out."""
-    points = truth
-    if sets is not None:
-        points = np.array(
-            [[*truth[s].mean(axis=0), *(spread * truth[s].std(axis=0))] for s in sets]
-        )
+    points = truth if sets is None else gaussians(truth, sets, spread)
     i, j, k, m = points[rows[:, [0, 1, 0, 2] if rows.shape[1] == 3 else slice(None)].T]
     gaps = np.linalg.norm(k - m, axis=1) - np.linalg.norm(i - j, axis=1)
     labels = gaps + noise * np.median(abs(gaps)) * rng.logistic(size=len(rows)) > 0
@@ -88,12 +88,17 @@ def of_sets(
     zipf: bool = False,
     spread: float = 1,
     noise: float = 0.0,
+    nearest: int = 0,
 ) -> Design:
     rng = np.random.default_rng(seed)
     truth, often = rng.normal(size=(n_items, 2)), 1 / np.arange(1, n_items + 1) ** zipf
     counts = rng.integers(*sizes, n_sets, endpoint=True)
     sets = [rng.choice(n_items, n, replace=False, p=often / often.sum()) for n in counts]
-    return answered(rng, truth, any_three(rng, n_sets, n_answers), noise, sets, spread)
+    if nearest:
+        rows = among_nearest(rng, gaussians(truth, sets, spread), nearest, n_answers)
+    else:
+        rows = any_three(rng, n_sets, n_answers)
+    return answered(rng, truth, rows, noise, sets, spread)
 
 
 DESIGNS: dict[str, Callable[[int], Design]] = {
@@ -107,6 +112,9 @@ DESIGNS: dict[str, Callable[[int], Design]] = {
     "difference scaling": difference_scaling,
     "the same, shuffled": partial(difference_scaling, shuffled=True),
     "small sets": partial(of_sets, sizes=(2, 6), n_items=50, n_sets=200, n_answers=3000, noise=0.1),
+    "nearest sets": partial(
+        of_sets, sizes=(2, 6), n_items=60, n_sets=300, n_answers=10_000, noise=0.1, nearest=20
+    ),
     "large sets": partial(of_sets, sizes=(30, 60), n_items=300, n_sets=200, n_answers=12_500),
     "large sets, noisy": partial(
         of_sets, sizes=(30, 60), n_items=300, n_sets=200, n_answers=12_500, noise=0.1

@@ -82,7 +82,6 @@ class Search:
         answers, features, dim = study.answers, study.features, settings.structure.dim
         self._auto, self._progress, self._splits = settings.auto, progress, splits
         self._has_targets, solver = answers.unit == "set", settings.solver
-        self._rating_margin = tuning.RATING_MARGIN if answers.unit == "pair" else 0.0
         redundancy = answers.redundancy(splits[0].train)
         membership, answers, features, split = side_by_side(membership, answers, features, splits)
         self._scorer = HeldOutScorer(membership, split.test)
@@ -254,10 +253,9 @@ class Search:
             return self._trial(change(last.model, **{path.field: float(value)}), last.start)
 
         tried = [lowest := first]
-        margin = self._rating_margin if path.prefer_up else 0.0
         for value in path.up:
             trial = step(tried[-1], value)
-            if lowest.beats(trial, margin) or np.abs(trial.gaps).mean() < tuning.LEAST_MEAN_GAP:
+            if lowest.beats(trial) or np.abs(trial.gaps).mean() < tuning.LEAST_MEAN_GAP:
                 break
             tried.append(trial)
             lowest = min(lowest, trial, key=lambda t: t.loss)

@@ -69,7 +69,9 @@ def new_model(trainer: Trainer, start: Start) -> NewModel:
         blank = with_spread_weight(blank, 1.0, learned=True)
     variance = study.set_variance(structure.pooling)
     if start.embedding is not None:
-        blank, variance = _at_given_vectors(trainer, blank, _vectors_of(trainer, start))
+        blank, of_compared = _at_given_vectors(trainer, blank, _vectors_of(trainer, start))
+        # Sets keep the usual penalty. Under a weaker one, their members overfit while they settle.
+        variance = variance if study.has_spread else of_compared
     alpha = tuning.START_ALPHA * LOSSES[structure.loss].usual_alpha * variance
     alpha *= study.mean_weight * study.redundancy * (tuning.CLASSES_ALPHA if start.separable else 1)
     if start.own_alpha and (structure.alpha > alpha or not full_batch):

@@ -60,9 +60,6 @@ WEAKER_ALPHAS = (1e-1, 1e-2, 1e-3, 1e-4)
 # Sets in training hardly care about near ties, but new sets do better with a stronger penalty and
 # with the mean. The others must lower the held-out loss by these shares.
 WEAKER_ALPHA_MARGIN, SUM_MARGIN = 0.002, 0.05
-# A few dozen held-out ratings often favour a weak penalty by chance, so among rated sets a stronger
-# one is kept until it is worse by this share.
-RATING_MARGIN = 0.03
 # The sum gets a start of its own if this many iterations bring it within this factor of the mean.
 PROBE_ITER, SUM_GIVEN_UP = 10, 1.15
 # A fit to targets hands its centroids to the next step of a pipeline. A spread that wins narrowly
