@@ -24,6 +24,8 @@ _ACCELERATOR_BLOCK = 2**24
 # Past this many answers, memory counts for more than time.
 _LEAN_FROM = {"cpu": 2**23}
 _ACCELERATOR_LEAN_FROM = 2**27
+# More blocks share one array, because arrays that stay would leave holes between those that go.
+_BLOCKS_IN_ONE_PIECE = 8
 # A table pays from this many dimensions, if it has at most this many cells for each answer.
 _TABLE_DIM, _TABLE_CELLS = 8, 3.0
 _SORTED_AT_ONCE = 2**22
@@ -84,13 +86,13 @@ def blocks_of(
 
     # A list returns a gradient for every set, so it must outweigh them.
     size, blocks, store = max(size, min(4 * n_sets, 2**20), n_sets), [], None
-    if len(answers) > _LEAN_FROM.get(kind, _ACCELERATOR_LEAN_FROM):
-        # One piece, because arrays that stay would leave holes between those that go.
-        most = 6 * len(answers) + 3 * (n_sets + 1) * (1 + len(answers) // size)
+    lean = len(answers) > _LEAN_FROM.get(kind, _ACCELERATOR_LEAN_FROM)
+    if lean or len(answers) > _BLOCKS_IN_ONE_PIECE * size:
+        most = (6 if lean else 12) * len(answers) + 3 * (n_sets + 1) * (1 + len(answers) // size)
         store = torch.empty(most, dtype=torch.int32, device=device)
     some = parts(size) if len(answers) > 2 * size else list(parts(size))
     for block in in_parallel(lambda part: PairList(*part, n_sets), some, torch.device(device)):
-        store = None if store is None else block.move_into(store)
+        store = None if store is None else block.move_into(store, lean=lean)
         blocks.append(block)
     return list(blocks)
 

@@ -51,13 +51,18 @@ class PairList:
         self._by_first, self._by_second = row_starts(first, n_rows), row_starts(second, n_sets)
         self._kept: tuple[Tensor, Tensor] | None = self._ends(first)
 
-    def move_into(self, store: Tensor) -> Tensor:
-        """Become lean, with all indices at the start of ``store``; return the rest of it."""
-        self._kept = None
+    def move_into(self, store: Tensor, *, lean: bool) -> Tensor:
+        """Put all indices at the start of ``store``, and return the rest of it."""
+
+        def moved(indices: Tensor) -> Tensor:
+            nonlocal store
+            place, store = store[: indices.numel()], store[indices.numel() :]
+            return place.view_as(indices).copy_(indices)
+
+        self._kept = None if lean else self._kept and (moved(self._kept[0]), moved(self._kept[1]))
         for name in ("pair_of", "_order", "_second", "_by_first", "_by_second"):
             if (indices := getattr(self, name)) is not None:
-                place, store = store[: indices.numel()], store[indices.numel() :]
-                setattr(self, name, place.view_as(indices).copy_(indices))
+                setattr(self, name, moved(indices))
         return store
 
     def _ends(self, first: Tensor) -> tuple[Tensor, Tensor]:

@@ -89,7 +89,7 @@ def in_parallel(
     waiting = []
     for block in blocks:
         waiting.append(pool.submit(run, block))
-        if len(waiting) > 2 * n_threads:
+        if len(waiting) > n_threads:
             yield waiting.pop(0).result()
     while waiting:
         yield waiting.pop(0).result()

@@ -282,8 +282,9 @@ def _sample_for_search(study: Study, train: Array, dim: int) -> Answers | None:
     n_items = len(study.items)
     each = tuning.SAMPLE_TO_UNTANGLE * np.log(n_items + 1) + tuning.SAMPLE_PER_DIM * dim
     enough = max(tuning.LARGE_STUDY / 3, n_items * each)
-    if (step := int(len(train) / enough)) < 2 or study.answers.unit != "question":
+    if len(train) < 2 * enough or study.answers.unit != "question":
         return None
     # In runs, which keep most of a question's triplets together.
-    positions = (np.arange(0, len(train) - 63, 64 * step)[:, None] + np.arange(64)).ravel()
+    firsts = np.linspace(0, len(train) - 64, int(enough / 64), dtype=np.int64)
+    positions = (firsts[:, None] + np.arange(64)).ravel()
     return study.answers.take(positions[train[positions]])
