@@ -266,9 +266,10 @@ class Search:
                 if not trial.beats(chosen, path.margin):
                     break
                 chosen, last = trial, chosen
+                gain = 1 - chosen.loss / last.loss
                 is_loose = path.field == "alpha" and not self._is_tight(chosen.model)
                 settled = self._is_large and is_loose and chosen.loss > tuning.LOSS_OF_NOISY_ANSWERS
-                if settled or chosen.loss > (1 - tuning.LAST_GAIN) * last.loss:
+                if gain < (tuning.LAST_GAIN_IF_SETTLED if settled else tuning.LAST_GAIN):
                     break
         return chosen
 

@@ -71,9 +71,10 @@ CLASSES_ALPHA, CLASSES_ALPHA_MARGIN = 0.05, 0.07
 CLASSES_STRONGER_ALPHAS = tuple(4.0**k for k in range(1, 8))
 
 # At a tightness of 1, the penalty is the prior from which the items seem drawn (empirical Bayes).
-# Above it, a stronger one is not tried. Below it, a large study of noisy answers tries no weaker.
+# Above it, a stronger one is not tried. Below it, a large study of noisy answers is settled.
 TIGHT, LOSS_OF_NOISY_ANSWERS = 1.5, 0.1
-LAST_GAIN = 0.01  # after a step down that gains less than this share, the next would gain nothing
+# After a step down that gains less than this share, the next would gain nothing.
+LAST_GAIN, LAST_GAIN_IF_SETTLED = 0.01, 0.15
 CENTROIDS_SUFFICE = 0.2  # below this held-out loss, a fit to targets does not try the spread
 
 # Large studies --------------------------------------------------------------------------------
