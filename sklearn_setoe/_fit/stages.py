@@ -149,7 +149,11 @@ class _Fit:
         kept = trainer.converge(model)
         if may_replace:
             new = self.on_all_answers(choice, rng)
-            if new.curve[-1] < (1 - tuning.NEW_MAP_MARGIN) * kept.curve[-1]:
+            margin = (
+                tuning.NEW_MAP_MARGIN * kept.curve[-1]
+                + tuning.NEW_MAP_EVIDENCE * self.study.mean_weight
+            )
+            if new.curve[-1] < kept.curve[-1] - margin:
                 return new
         return kept
 

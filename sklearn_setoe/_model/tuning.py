@@ -143,7 +143,9 @@ ITEM_LEARNING_RATE, SHARED_LEARNING_RATE = 0.05, 0.003
 # Warm starts ----------------------------------------------------------------------------------
 # The search and the calibration are repeated once the answers have grown by this factor.
 GROWTH_TO_SEARCH_AGAIN = 2.0
-NEW_MAP_MARGIN = 0.02  # by which its objective must be lower, for a new map to replace the old
+# A new map replaces the old one if its objective is lower by this share, which an unfinished run
+# may leave, and by this log likelihood. With noisy answers, a wrong map is worse by a small share.
+NEW_MAP_MARGIN, NEW_MAP_EVIDENCE = 0.001, 3.0
 # Of this many remembered questions, this share must be passed again.
 REMEMBERED_QUESTIONS, LEAST_SHARE_AGAIN = 64, 0.6
 LEAST_WARM_SPREAD = 0.01  # 0 is a stationary point, from which new answers could not lift it
