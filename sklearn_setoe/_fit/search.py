@@ -210,14 +210,18 @@ class Search:
         return best
 
     def _may_be_tangled(self, trial: Trial) -> bool:
-        """Whether the spread counts much, and the start was clearly better in extra dimensions."""
-        if not (trial.new and trial.new.lifted and learns_spread(trial.start.structure)):
+        """Whether the spread counts, and it or the sets are large, or the projection cost much."""
+        weight, new = spread_weight(trial.model), trial.new
+        if not (new and new.lifted and learns_spread(trial.start.structure)):
             return False
-        if spread_weight(trial.model) < tuning.LARGE_SPREAD:
+        if weight < tuning.SPREAD_THAT_TRAPS:
             return False
-        objective, lifted = self._trainer.problem.objective, trial.new.lifted
-        flat = trial.new.model.changed(alpha=lifted.structure.alpha)
-        return objective(flat) > (1 + tuning.LOST_IN_PROJECTION) * objective(lifted)
+        has_large_sets = self._study.set_variance("mean") < 1 / tuning.LARGE_SET
+        if weight > tuning.LARGE_SPREAD or (has_large_sets and not self._is_large):
+            return True
+        objective = self._trainer.problem.objective
+        flat = new.model.changed(alpha=new.lifted.structure.alpha)
+        return objective(flat) > (1 + tuning.LOST_IN_PROJECTION) * objective(new.lifted)
 
     def _with_network(self, best: Trial) -> Trial:
         """Add the residual network if the study is large enough, and it clearly wins."""

@@ -189,10 +189,11 @@ def unfolded(start: Start, model: Model) -> Start | None:
     if start.embedding is None or start.structure.dim > 1:
         return None
     order = np.argsort(start.embedding[:, 0])
-    steps = np.diff(model.embedding[order, 0])
+    steps = np.diff(model.embedding.reshape(-1, len(order))[:, order])  # a row for each fold
     if (steps >= 0).all():
         return None
-    return replace(start, embedding=np.cumsum([0, *np.abs(steps)])[np.argsort(order), None])
+    line = np.cumsum([0, *np.abs(steps).mean(axis=0)])
+    return replace(start, embedding=line[np.argsort(order), None])
 
 
 def _in_extra_dimensions(trainer: Trainer, blank: Model, wide: bool) -> Model:

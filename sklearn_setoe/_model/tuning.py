@@ -38,9 +38,9 @@ LOSS_TO_PLACE_BY_SPREAD = 0.2  # noisier answers say nothing about items that no
 ANSWERS_TO_PULL_BACK = 2000, 100_000
 # Items can pass each other in extra dimensions, which the start then projects away.
 EXTRA_DIMS, START_ITER = 2, 20
-# Past this spread weight, a start whose objective rose by this share in the projection is often
-# tangled, and a wider one is tried.
-LARGE_SPREAD, LOST_IN_PROJECTION = 0.93, 0.01
+# A start is often tangled past this spread weight, with sets of this many members, or if its
+# objective rose by this share in the projection. A wider one is then tried too.
+LARGE_SPREAD, LARGE_SET, LOST_IN_PROJECTION = 1.05, 20, 0.1
 WIDE_EXTRA_DIMS, WIDE_LEARN_ITER = 6, 40
 # Under a penalty that is k times weaker, exact answers spread the items by about k to this power.
 GROWTH_EXPONENT = 0.2
