@@ -25,9 +25,10 @@ from .._model.settings import Settings
 from .design import has_few_sets
 from .folds import repeated, separated, side_by_side
 from .holdout import Split
+from .likely_starts import unfolded
 from .progress import Progress
 from .scoring import HeldOutScorer
-from .starts import NewModel, Start, as_sum, new_model, unfolded
+from .starts import NewModel, Start, as_sum, new_model
 from .training import Trainer, learns_spread
 from .warm_start import tightness
 

@@ -25,13 +25,14 @@ from .._model.model import Model, Solution
 from .._model.settings import Settings
 from .folds import can_fit_folds_together
 from .holdout import hold_out
+from .likely_starts import likely_starts
 from .new_sets import may_be_less_sure, with_new_sets
 from .progress import Progress
 from .prototypes import with_prototypes, without_prototypes
 from .ratings import with_rating_scale
 from .scoring import HeldOutScorer, fit_temperature_and_floor
 from .search import Choice, Search
-from .starts import Start, likely_starts, new_model
+from .starts import Start, new_model
 from .training import Trainer, learns_spread
 from .warm_start import (
     check_earlier_answers,

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-from contextlib import suppress
 from dataclasses import dataclass, replace
-from graphlib import CycleError, TopologicalSorter
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +10,6 @@ import numpy as np
 from .._backend.inference import set_vectors
 from .._backend.losses import LOSSES
 from .._backend.parts.base import Stage
-from .._backend.parts.encoders import ItemTable
 from .._backend.parts.spread import (
     MemberSpread,
     Spread,
@@ -27,7 +24,7 @@ from .._model import tuning
 from .._model.model import Model
 from .._model.parameters import Parameters
 from .._model.structure import Structure
-from .design import graph_embedding, is_local, unrolled
+from .design import unrolled
 from .training import Trainer, learns_spread
 
 
@@ -71,7 +68,7 @@ def new_model(trainer: Trainer, start: Start) -> NewModel:
     if start.embedding is not None:
         blank, of_compared = _at_given_vectors(trainer, blank, _vectors_of(trainer, start))
         # Sets keep the usual penalty. Under a weaker one, their members overfit while they settle.
-        variance = variance if study.has_spread else of_compared
+        variance = variance if study.has_spread else of_compared * tuning.GIVEN_START_ALPHA
     alpha = tuning.START_ALPHA * LOSSES[structure.loss].usual_alpha * variance
     alpha *= study.mean_weight * study.redundancy * (tuning.CLASSES_ALPHA if start.separable else 1)
     if start.own_alpha and (structure.alpha > alpha or not full_batch):
@@ -131,47 +128,7 @@ def _at_given_vectors(trainer: Trainer, blank: Model, given: Array) -> tuple[Mod
     points = set_vectors(model, study.members(), spread=False)[rows[:, pair_columns(rows)].ravel()]
     squared = np.square(points[::2] - points[1::2]).sum(axis=1).mean() or 1.0
     size = np.square(vectors[study.items]).sum(axis=1).mean() or 1.0
-    return model.with_embedding(vectors / np.sqrt(squared)), float(
-        squared / size / 2
-    ) * tuning.GIVEN_START_ALPHA
-
-
-def likely_starts(first: Start, study: Study, full_batch: bool) -> list[Start]:
-    """Return the starts that suit this design, the most trusted first."""
-    structure = first.structure
-    if (
-        first.embedding is not None
-        or not full_batch
-        or structure.find(ItemTable) is None
-        or study.answers.unit == "set"
-    ):
-        return [first]
-    # On a line, items cannot pass each other, and extra dimensions do not always help.
-    on_a_line = structure.dim == 1 and not study.has_spread
-    if on_a_line:
-        maps = [_order_of_levels(study)[:, None], graph_embedding(study, 1)]
-    elif is_local(study):
-        maps = [graph_embedding(study, structure.dim + tuning.EXTRA_DIMS * study.has_single_items)]
-    else:
-        maps = []
-    return [*(replace(first, embedding=m) for m in maps), first]
-
-
-def _order_of_levels(study: Study) -> Array:
-    """Guess each item's rank in a series of stimuli.
-
-    Difference scaling writes the lower level of each pair first. Otherwise the levels are usually
-    numbered in their order.
-    """
-    ranks, rows = np.arange(study.n_items, dtype=float), study.sample(1000).rows
-    if rows.shape[1] == 4 and study.has_single_items:
-        sorter: TopologicalSorter[int] = TopologicalSorter()
-        for lower, higher in study.members().indices[rows.reshape(-1, 2)].tolist():
-            sorter.add(higher, lower)
-        with suppress(CycleError):  # the pairs are written in no one order
-            order = list(sorter.static_order())
-            ranks[order] = np.sort(order)
-    return ranks
+    return model.with_embedding(vectors / np.sqrt(squared)), float(squared / size / 2)
 
 
 def as_sum(model: Model, study: Study) -> Model:
@@ -182,18 +139,6 @@ def as_sum(model: Model, study: Study) -> Model:
     )
     model = model.changed(pooling="sum", alpha=model.structure.alpha / ratio)
     return model.with_embedding(model.embedding * np.sqrt(ratio))
-
-
-def unfolded(start: Start, model: Model) -> Start | None:
-    """If a fit on a line has folded the order that it started from, lay its steps end to end."""
-    if start.embedding is None or start.structure.dim > 1:
-        return None
-    order = np.argsort(start.embedding[:, 0])
-    steps = np.diff(model.embedding.reshape(-1, len(order))[:, order])  # a row for each fold
-    if (steps >= 0).all():
-        return None
-    line = np.cumsum([0, *np.abs(steps).mean(axis=0)])
-    return replace(start, embedding=line[np.argsort(order), None])
 
 
 def _in_extra_dimensions(trainer: Trainer, blank: Model, wide: bool) -> Model:

@@ -22,7 +22,7 @@ ANSWERS_FOR_GRAPH_START = 50  # for each set; more add nothing to the graph's sh
 # The length of a pair that was always called closer. One that never was is longer by 1.
 SHORTEST_PAIR = 0.3
 N_PIVOTS = 30  # sets from which paths are measured: enough to see the map from all sides
-# From this spread weight, items can be trapped at their mirror images. Such an item has an excess
+# From this spread weight, an item can be stuck on the wrong side of an axis. It then has an excess
 # of wrong answers, of this many standard errors, and this many answers for each item show it.
 SPREAD_THAT_TRAPS, STUCK_ITEM_SIGMAS, ANSWERS_TO_FIND_STUCK_ITEMS = 0.5, 3.0, 10
 GIVEN_START_ALPHA = 0.3  # a start that has its shape needs less penalty, and may bend under more

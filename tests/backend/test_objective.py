@@ -235,13 +235,16 @@ def test_held_out_answers_can_be_added_again(ragged):
     assert part.with_the_rest().objective(model) == pytest.approx(whole.objective(model), rel=1e-6)
 
 
-def test_blocks_and_chunks_change_nothing(ragged, monkeypatch):
+@pytest.mark.parametrize("lean_from", [0, 10**6])
+@pytest.mark.parametrize("block", [11, 41])
+def test_blocks_and_chunks_change_nothing(ragged, monkeypatch, block, lean_from):
     embedding, membership, answers = ragged
     model = model_of(embedding, spread_weight=0.7)
     whole = evaluate(model, membership, answers)
-    monkeypatch.setitem(answer_loss._BLOCK, "cpu", 41)
+    monkeypatch.setitem(answer_loss._BLOCK, "cpu", block)
     monkeypatch.setitem(distances._CHUNK, "cpu", 43)
-    monkeypatch.setitem(answer_loss._LEAN_FROM, "cpu", 0)
+    monkeypatch.setitem(answer_loss._LEAN_FROM, "cpu", lean_from)
+    monkeypatch.setattr(answer_loss, "_BLOCKS_IN_ONE_PIECE", 1)
     monkeypatch.setattr(sparse, "_LONGEST_ROW", 2)
     assert_same(evaluate(model, membership, answers), whole)
 
@@ -330,3 +333,14 @@ def test_overflow_is_reported(ragged, solver):
     problem, rng = problem_of(membership, answers), np.random.default_rng(0)
     with pytest.raises(FloatingPointError, match=r"overflows|diverged"):
         problem.solve(model_of(embedding, margin=1e38), Solver(solver, 5, 0), rng)
+
+
+def test_lbfgs_judges_progress_by_the_least_scale_once_the_value_is_below_it():
+    def quartic(x):
+        return (x**4).sum(), 4 * x**3
+
+    solver = Solver("lbfgs", 100, 1e-3, window=1, least_scale=10.0)
+    _, curve, converged = minimize(quartic, torch.tensor([3.0, 1.0]), solver)
+    gains = -np.diff(curve)
+    assert converged
+    assert 1e-3 * curve[-1] < gains[-1] <= 0.01 < gains[:-1].min()

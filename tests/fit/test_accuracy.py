@@ -2,10 +2,12 @@
 
 import numpy as np
 import pytest
+from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import train_test_split
+from sklearn.pipeline import make_pipeline
 
 from sklearn_setoe import PAPER_PARAMS, CentroidBaseline, Comparisons, SetOrdinalEmbedding
-from sklearn_setoe.datasets import make_set_triplets
+from sklearn_setoe.datasets import fetch_reuters, make_set_triplets
 
 
 def errors_on_new_sets(oracle, seed):
@@ -50,11 +52,12 @@ def test_material_majority_answers(material):
 
 
 @pytest.mark.filterwarnings("ignore::sklearn_setoe.UnknownItemWarning")
-def test_odour_distances_on_the_published_folds(odour):
+@pytest.mark.parametrize("seed", [0, 7])
+def test_odour_distances_on_the_published_folds(odour, seed):
     found = []
     for fold in range(5):
         test = odour.fold == fold
-        est = SetOrdinalEmbedding(dim=16, random_state=0).fit(odour.comparisons[~test])
+        est = SetOrdinalEmbedding(dim=16, random_state=seed).fit(odour.comparisons[~test])
         predicted = est.pairwise_distances(odour.sets)[tuple(odour.pairs[test].T)]
         found.append(np.corrcoef(predicted, odour.distances[test])[0, 1])
     assert np.mean(found) >= 0.75
@@ -103,3 +106,19 @@ def test_probabilities_are_calibrated_on_human_answers(eggs, params):
     confidence, right = np.maximum(p, 1 - p), (p > 0.5) == (test.labels == 1)
     bins = np.array_split((confidence - right)[np.argsort(confidence)], 10)
     assert sum(abs(part.sum()) for part in bins) / len(p) <= 0.03
+
+
+@pytest.mark.filterwarnings("ignore::sklearn_setoe.UnknownItemWarning")
+def test_200_labelled_documents_come_near_a_well_chosen_penalty(reuters):
+    data = fetch_reuters(items="words")  # the fixture skips this where the data is not at hand
+    train = np.random.default_rng(9).choice(np.flatnonzero(~data.is_test), 200, replace=False)
+    X, new_X = ([data.sets[i] for i in rows] for rows in (train, np.flatnonzero(data.is_test)))
+    auto, given = (
+        make_pipeline(
+            SetOrdinalEmbedding(16, alpha=alpha, random_state=9), LogisticRegression(max_iter=1000)
+        )
+        .fit(X, data.target[train])
+        .score(new_X, data.target[data.is_test])
+        for alpha in ("auto", 1e-5)
+    )
+    assert auto > max(given - 0.02, 0.66)

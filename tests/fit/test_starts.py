@@ -5,10 +5,15 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.sparse import csr_array
 from sklearn.base import clone
 
 from benchmarks.designs import DESIGNS
 from sklearn_setoe import CentroidBaseline, Comparisons, SetOrdinalEmbedding, load
+from sklearn_setoe._backend.study import Study
+from sklearn_setoe._data.answers import Answers
+from sklearn_setoe._fit.design import unrolled
+from sklearn_setoe._fit.spread_traps import with_items_from_means
 from sklearn_setoe.datasets import make_poker, make_set_triplets
 from sklearn_setoe.metrics import procrustes_distance
 
@@ -31,6 +36,53 @@ def test_hard_designs_give_the_true_map(name, seed):
     train, _, truth = DESIGNS[name](seed)
     est = SetOrdinalEmbedding(truth.shape[1], random_state=seed).fit(train)
     assert procrustes_distance(truth, est.embedding_) <= 0.02
+
+
+@pytest.mark.parametrize(
+    ("name", "seed", "limit"),
+    [
+        ("15 nearest", 18, 0.02),  # outliers fold inwards
+        ("chain", 55, 0.01),  # one end twists
+        ("large sets", 13, 0.05),  # many items are stuck where no mean sees it
+        ("large sets", 31, 0.05),
+        ("large sets, noisy", 1043, 0.1),
+        ("strong spread", 279, 0.003),  # one item is stuck, but not at its mirror image
+        ("strong spread", 1054, 0.003),  # the projection tangles the start
+        ("Zipf sets", 214, 0.02),
+        ("difference scaling", 1027, 0.02),  # only some of the folds go wrong
+    ],
+)
+def test_studies_with_a_deep_wrong_minimum_give_the_true_map(name, seed, limit):
+    train, _, truth = DESIGNS[name](seed)
+    est = SetOrdinalEmbedding(truth.shape[1], random_state=seed).fit(train)
+    assert procrustes_distance(truth, est.embedding_) <= limit
+
+
+def test_a_bent_strip_is_unrolled_in_each_fold():
+    angles = np.arange(12) * np.pi / 6  # steps of 2 sin(15 degrees) around a unit circle
+    bent = np.column_stack([np.cos(angles), np.sin(angles)])
+    rows = np.arange(1, 11)[:, None] + [0, -1, 1]
+    study = Study(csr_array(np.eye(24)), Answers(np.vstack([rows, rows + 12])))
+    flat = unrolled(study, np.vstack([bent, 3 * bent]), 1, n_folds=2).reshape(2, 12)
+    for line in flat:
+        assert abs(np.corrcoef(line, angles)[0, 1]) == pytest.approx(1)
+
+
+def test_items_that_no_mean_tells_apart_go_to_one_place():
+    sets = csr_array(np.array([[1.0, 1, 0, 0], [0, 0, 1, 1], [1, 1, 1, 1]]))
+    study = Study(sets, Answers(np.array([[0, 1, 2]])))
+    model = SetOrdinalEmbedding(1, spread_weight=1.0).fit(sets, [[0, 1, 2]])._fitted.model
+    moved = with_items_from_means(model.with_embedding(np.array([[0.0], [4], [5], [11]])), study)
+    assert moved.embedding.ravel() == pytest.approx([2, 2, 8, 8])
+
+
+@pytest.mark.parametrize(("n_classes", "sizes"), [(5, (1, 10)), (20, (3, 5))])
+def test_classes_of_a_sum_get_sum_pooling(n_classes, sizes):
+    rng = np.random.default_rng(0)
+    values = rng.normal(size=50)
+    X = [rng.choice(50, n, replace=False) for n in rng.integers(*sizes, 2000, endpoint=True)]
+    y = pd.qcut([values[one].sum() for one in X], n_classes, labels=False).astype(str)
+    assert SetOrdinalEmbedding(4, random_state=0).fit(X, y).pooling_ == "sum"
 
 
 @pytest.mark.parametrize("seed", range(5))

@@ -7,7 +7,7 @@ from scipy.stats import chi2
 
 from sklearn_setoe import Comparisons, SetOrdinalEmbedding, load
 from sklearn_setoe.datasets import make_set_triplets
-from sklearn_setoe.metrics import align
+from sklearn_setoe.metrics import align, procrustes_distance
 from sklearn_setoe.uncertainty import item_covariances
 
 from helpers import overconfidence
@@ -30,6 +30,12 @@ def test_probabilities_and_regions_follow_the_answers(steps, params):
     precisions = np.linalg.inv(item_covariances(est, data[:10_000]))
     # Of only 30 items, chance alone leaves up to 7 outside.
     assert np.sum(np.einsum("ni,nij,nj->n", errors, precisions, errors) > chi2.ppf(0.9, 2)) <= 7
+
+
+def test_a_wrong_map_from_few_noisy_answers_is_given_up():
+    sim = make_set_triplets(30, 30, 15000, set_size=1, noise=1, random_state=10)
+    est = SetOrdinalEmbedding(warm_start=True, random_state=10).fit(sim.comparisons[:450])
+    assert procrustes_distance(sim.embedding, est.fit(sim.comparisons[:10_000])) < 0.03
 
 
 def test_a_new_search_does_not_turn_the_map():
