@@ -24,7 +24,7 @@ def with_prototypes(
     """Append a prototype for each class, and return the answers about them."""
     classes, n_sets = targets.values[targets.labelled], membership.shape[0]
     n_classes = int(classes.max()) + 1
-    n_others = min(n_classes - 1, tuning.MOST_OTHER_CLASSES)
+    n_others = n_classes - 1 if n_classes <= tuning.MANY_CLASSES else tuning.DRAWN_CLASSES
     own = np.repeat(classes, n_others)
     if n_others == n_classes - 1:
         other = (own + np.tile(np.arange(1, n_classes), len(classes))) % n_classes

@@ -104,8 +104,8 @@ FREE_WEIGHTS, FREE_WEIGHTS_MARGIN = 0.01, 0.2  # a second start, at this share o
 # for each item, and must lower the held-out loss by this share.
 NETWORK_LEAST_SETS, NETWORK_SETS_PER_ITEM, NETWORK_MARGIN = 20_000, 100, 0.03
 NETWORK_HIDDEN_SIZE, NETWORK_PENALTY, NETWORK_CURVATURE = 64, 10.0, 0.01
-# A set meets this many other classes' prototypes. More cost time, and add little.
-MOST_OTHER_CLASSES = 30
+# A set meets all other classes' prototypes. Past this many classes, it meets this many drawn ones.
+MANY_CLASSES, DRAWN_CLASSES = 100, 30
 # Classes that are apart go on drifting apart, which changes no prediction. This multiplies tol.
 CLASSES_TOL_FACTOR = 20
 
