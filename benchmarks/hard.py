@@ -33,7 +33,7 @@ def measure(name: str, seed: int, constants: dict[str, Any]) -> list[float]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", type=int, default=100)
-    parser.add_argument("--first-seed", type=int, default=2000)
+    parser.add_argument("--first-seed", type=int, default=3000)
     parser.add_argument("--only", nargs="+", choices=DESIGNS, default=list(DESIGNS))
     parser.add_argument(
         "--set", nargs="+", default=[], metavar="NAME=VALUE", help="constants of _model/tuning.py"

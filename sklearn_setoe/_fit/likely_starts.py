@@ -15,6 +15,7 @@ from .._model import tuning
 from .._model.model import Model
 from .design import graph_embedding, is_local
 from .starts import Start
+from .training import learns_spread
 
 
 def likely_starts(first: Start, study: Study, full_batch: bool) -> list[Start]:
@@ -33,6 +34,10 @@ def likely_starts(first: Start, study: Study, full_batch: bool) -> list[Start]:
         maps = [_order_of_levels(study)[:, None], graph_embedding(study, 1)]
     elif is_local(study):
         maps = [graph_embedding(study, structure.dim + tuning.EXTRA_DIMS * study.has_single_items)]
+        # The graph of sets mixes their means and spreads, so the other start matters more. Not so
+        # with ratings, whose graph has their own lengths.
+        if learns_spread(structure) and study.answers.unit == "question":
+            return [replace(first, embedding=maps[0]), replace(first, wide=True)]
     else:
         maps = []
     return [*(replace(first, embedding=m) for m in maps), first]

@@ -215,7 +215,7 @@ class Search:
         weight, new = spread_weight(trial.model), trial.new
         if not (new and new.lifted and learns_spread(trial.start.structure)):
             return False
-        if weight < tuning.SPREAD_THAT_TRAPS:
+        if trial.start.wide or weight < tuning.SPREAD_THAT_TRAPS:
             return False
         has_large_sets = self._study.set_variance("mean") < 1 / tuning.LARGE_SET
         if weight > tuning.LARGE_SPREAD or (has_large_sets and not self._is_large):

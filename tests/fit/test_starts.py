@@ -48,6 +48,7 @@ def test_hard_designs_give_the_true_map(name, seed):
         ("large sets, noisy", 1043, 0.1),
         ("strong spread", 279, 0.003),  # one item is stuck, but not at its mirror image
         ("strong spread", 1054, 0.003),  # the projection tangles the start
+        ("nearest sets", 2093, 0.02),
         ("Zipf sets", 214, 0.02),
         ("difference scaling", 1027, 0.02),  # only some of the folds go wrong
     ],
