@@ -111,7 +111,7 @@ class Search:
     def run(self, starts: list[Start]) -> Choice:
         """Choose the kind of model, and then the strength of each penalty."""
         best = self._choose_kind(starts)
-        n_items, first_alpha = len(self._study.items), best.model.structure.alpha
+        n_items = len(self._study.items)
         budget = tuning.SEARCH_BUDGET * n_items * best.model.structure.dim * np.log(n_items + 1)
         if len(self._study.answers) < budget:  # too few to show the best penalties
             best = self._on_all_training_answers(best)
@@ -123,10 +123,7 @@ class Search:
         if (on_all := self._on_all_training_answers(best)) is not best:
             best = on_all
             # Where answers are nearly exact, more of them want a still weaker penalty.
-            if (
-                "alpha" in self._auto
-                and best.model.structure.alpha < tuning.NEARLY_EXACT * first_alpha
-            ):
+            if "alpha" in self._auto and best.loss < tuning.LOSS_OF_NOISY_ANSWERS:
                 best = self._follow(best, self._alpha_path(best)._replace(up=()), Model.changed)
         structure = starts[0].structure
         if learns_spread(structure) and structure.max_variance is None and not self._has_targets:

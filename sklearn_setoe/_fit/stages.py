@@ -84,6 +84,7 @@ def fit_model(
             solution = fit.with_further_starts(fit.on_all_answers(choice, rng), choice, rng)
         else:
             solution = fit.resumed_as_chosen(previous, choice, rng)
+        choice = choice and choice._replace(problem=None)  # its memory may be needed next
         calibration = fit.calibration(solution.model, choice, rng)
         history = History(len(answers), tightness(solution.model))
         model = replace(solution.model, calibration=calibration, history=history)

@@ -87,9 +87,6 @@ LARGE_STUDY_WINDOW, LARGE_STUDY_TOL = 2, 1e-3
 # Noise alone moves the objective by a half for each coordinate, so gains of a thousandth for each
 # change no prediction. In their last run, tol is a share of at least this much for each.
 LOSS_OF_A_COORDINATE = 10.0
-NEARLY_EXACT = (
-    0.05  # if alpha fell below this share of its start, its path goes on with all answers
-)
 
 # Parts ----------------------------------------------------------------------------------------
 # The share of an item's position that its features explain: at first, and then more or less.

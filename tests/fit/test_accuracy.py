@@ -7,7 +7,7 @@ from sklearn.model_selection import train_test_split
 from sklearn.pipeline import make_pipeline
 
 from sklearn_setoe import PAPER_PARAMS, CentroidBaseline, Comparisons, SetOrdinalEmbedding
-from sklearn_setoe.datasets import fetch_reuters, make_set_triplets
+from sklearn_setoe.datasets import fetch_reuters, make_digit_sums, make_set_triplets
 
 
 def errors_on_new_sets(oracle, seed):
@@ -122,3 +122,11 @@ def test_200_labelled_documents_come_near_a_well_chosen_penalty(reuters):
         for alpha in ("auto", 1e-5)
     )
     assert auto > max(given - 0.02, 0.66)
+
+
+def test_exact_answers_lower_the_penalty_again_once_a_large_study_uses_them_all():
+    data = make_digit_sums(6000, 10_000, max_size=50, random_state=0).comparisons
+    auto, given = (
+        SetOrdinalEmbedding(alpha=alpha, random_state=0).fit(data[20_000:]) for alpha in ("auto", 3)
+    )
+    assert auto.triplet_error(data[:20_000]) < 0.8 * given.triplet_error(data[:20_000])
