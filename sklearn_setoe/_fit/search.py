@@ -192,9 +192,10 @@ class Search:
             summed = replace(start, structure=replace(plain, pooling="sum"))
             # A few steps from the mean's map, without the spread, mostly settle it.
             probe = self._trial(as_sum(best.model, self._study), summed, tuning.PROBE_ITER)
-            if not start.separable and probe.loss < tuning.SUM_GIVEN_UP * best.loss:
+            must_halve = start.separable and self._study.features is None
+            if not must_halve and probe.loss < tuning.SUM_GIVEN_UP * best.loss:
                 best = challenged(best, summed, tuning.SUM_MARGIN)
-            elif start.separable and probe.beats(best):
+            elif must_halve and probe.beats(best):
                 probe = self._trial(probe.model, summed)
                 best = probe if probe.beats(best, tuning.MARGIN_WITH_TARGETS) else best
         if spread_in_doubt and best.loss > tuning.CENTROIDS_SUFFICE:
@@ -262,6 +263,8 @@ class Search:
             tried.append(trial)
             lowest = min(lowest, trial, key=lambda t: t.loss)
         chosen = tried[-1] if path.prefer_up else lowest
+        if first.start.separable and path.field == "alpha" and not chosen.beats(first, path.margin):
+            chosen = first
         if chosen is first:
             for value in path.down:
                 trial = step(chosen, value)

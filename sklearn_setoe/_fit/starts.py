@@ -70,7 +70,9 @@ def new_model(trainer: Trainer, start: Start) -> NewModel:
         # Sets keep the usual penalty. Under a weaker one, their members overfit while they settle.
         variance = variance if study.has_spread else of_compared * tuning.GIVEN_START_ALPHA
     alpha = tuning.START_ALPHA * LOSSES[structure.loss].usual_alpha * variance
-    alpha *= study.mean_weight * study.redundancy * (tuning.CLASSES_ALPHA if start.separable else 1)
+    alpha *= study.mean_weight * study.redundancy
+    if start.separable and study.features is None:
+        alpha *= tuning.CLASSES_ALPHA
     if start.own_alpha and (structure.alpha > alpha or not full_batch):
         alpha = structure.alpha
     model, lifted = blank.changed(alpha=alpha), None

@@ -63,10 +63,10 @@ WEAKER_ALPHA_MARGIN, SUM_MARGIN = 0.002, 0.05
 # The sum gets a start of its own if this many iterations bring it within this factor of the mean.
 PROBE_ITER, SUM_GIVEN_UP = 10, 1.15
 # A fit to targets hands its centroids to the next step of a pipeline. A spread that wins narrowly
-# takes with it what they would have said. For classes, so does a sum.
+# takes with it what they would have said. For classes without features, so does a sum.
 MARGIN_WITH_TARGETS = 0.5
-# Classes start at this share of the usual penalty. Their held-out loss falls a little with every
-# weaker one, which helps no prediction, so it must fall by this share.
+# Classes without features start at this share of the usual penalty. Small changes in the held-out
+# loss of classes say nothing about the next step, so another penalty must win by this share.
 CLASSES_ALPHA, CLASSES_ALPHA_MARGIN = 0.05, 0.07
 CLASSES_STRONGER_ALPHAS = tuple(4.0**k for k in range(1, 8))
 
