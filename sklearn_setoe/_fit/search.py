@@ -189,15 +189,7 @@ class Search:
             best = challenged(best, replace(other, structure=plain), 0.0)
         start = replace(best.start, structure=structure)
         if "pooling" in self._auto and not of_one_size(self._study.totals):
-            summed = replace(start, structure=replace(plain, pooling="sum"))
-            # A few steps from the mean's map, without the spread, mostly settle it.
-            probe = self._trial(as_sum(best.model, self._study), summed, tuning.PROBE_ITER)
-            must_halve = start.separable and self._study.features is None
-            if not must_halve and probe.loss < tuning.SUM_GIVEN_UP * best.loss:
-                best = challenged(best, summed, tuning.SUM_MARGIN)
-            elif must_halve and probe.beats(best):
-                probe = self._trial(probe.model, summed)
-                best = probe if probe.beats(best, tuning.MARGIN_WITH_TARGETS) else best
+            best = self._or_the_sum(best, replace(start, structure=replace(plain, pooling="sum")))
         if spread_in_doubt and best.loss > tuning.CENTROIDS_SUFFICE:
             best = challenged(best, start, tuning.MARGIN_WITH_TARGETS)
         for part in structure.parts:
@@ -207,6 +199,20 @@ class Search:
         if self._may_be_tangled(best):
             best = challenged(best, replace(best.start, wide=True), 0.0)
         return best
+
+    def _or_the_sum(self, mean: Trial, start: Start) -> Trial:
+        """Return a trial from ``start``, which has sum pooling, if it clearly beats the mean."""
+        must_halve = start.separable and self._study.features is None
+        margin, trial = tuning.MARGIN_WITH_TARGETS if must_halve else tuning.SUM_MARGIN, None
+        # A few steps from the mean's map, without the spread, mostly settle it.
+        if self._trainer.solver.full_batch and (model := as_sum(mean.model, self._study)):
+            probe = self._trial(model, start, tuning.PROBE_ITER)
+            if must_halve:
+                trial = self._trial(probe.model, start) if probe.beats(mean) else probe
+            elif probe.loss >= tuning.SUM_GIVEN_UP * mean.loss:
+                return mean
+        trial = trial or self._first_trial(start)
+        return trial if trial.beats(mean, margin) else mean
 
     def _may_be_tangled(self, trial: Trial) -> bool:
         """Whether the spread counts, and it or the sets are large, or the projection cost much."""

@@ -10,6 +10,7 @@ import numpy as np
 from .._backend.inference import set_vectors
 from .._backend.losses import LOSSES
 from .._backend.parts.base import Stage
+from .._backend.parts.encoders import ItemTable
 from .._backend.parts.spread import (
     MemberSpread,
     Spread,
@@ -133,12 +134,16 @@ def _at_given_vectors(trainer: Trainer, blank: Model, given: Array) -> tuple[Mod
     return model.with_embedding(vectors / np.sqrt(squared)), float(squared / size / 2)
 
 
-def as_sum(model: Model, study: Study) -> Model:
-    """Return a model without spread whose sums lie about as the means of ``model`` do."""
+def as_sum(model: Model, study: Study) -> Model | None:
+    """Return a model without spread whose sums lie about as the means of ``model`` do.
+
+    Return None if scaling its item vectors would not give that.
+    """
+    if learns_spread(model.structure):
+        model = with_spread_weight(model, 0.0, learned=False)
+    if model.structure.find(Spread) or not model.structure.find(ItemTable):
+        return None
     ratio = study.set_variance("mean") / study.set_variance("sum")
-    model = (
-        with_spread_weight(model, 0.0, learned=False) if learns_spread(model.structure) else model
-    )
     model = model.changed(pooling="sum", alpha=model.structure.alpha / ratio)
     return model.with_embedding(model.embedding * np.sqrt(ratio))
 

@@ -14,7 +14,7 @@ from sklearn_setoe._backend.study import Study
 from sklearn_setoe._data.answers import Answers
 from sklearn_setoe._fit.design import unrolled
 from sklearn_setoe._fit.spread_traps import with_items_from_means
-from sklearn_setoe.datasets import make_poker, make_set_triplets
+from sklearn_setoe.datasets import make_digit_sums, make_poker, make_set_triplets
 from sklearn_setoe.metrics import procrustes_distance
 
 from helpers import overconfidence
@@ -84,6 +84,23 @@ def test_classes_of_a_sum_get_sum_pooling(n_classes, sizes):
     X = [rng.choice(50, n, replace=False) for n in rng.integers(*sizes, 2000, endpoint=True)]
     y = pd.qcut([values[one].sum() for one in X], n_classes, labels=False).astype(str)
     assert SetOrdinalEmbedding(4, random_state=0).fit(X, y).pooling_ == "sum"
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+@pytest.mark.parametrize(
+    "params",
+    [
+        {"variance": "item"},
+        {"variance": "network"},
+        {"spread_weight": 0.3},
+        {"learn_weights": True},
+        {"encoder": "mlp"},
+        {"solver": "adam"},
+    ],
+)
+def test_every_kind_of_model_finds_that_the_answers_are_about_sums(params):
+    data = make_digit_sums(40, 150, p=1, random_state=0).comparisons
+    assert SetOrdinalEmbedding(max_iter=60, random_state=0, **params).fit(data).pooling_ == "sum"
 
 
 @pytest.mark.parametrize("seed", range(5))
