@@ -2,107 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-
-import numpy as np
 import torch
 from torch import Tensor
 
-from .._data.answers import Answers
-from .._data.arrays import Array, slices
 from .._model.structure import Structure
-from .blocks import AddTo, PairList, PairTable
+from .blocks import AddTo, Block
 from .distances import PairDistances
 from .losses import LOSSES
-from .runtime import to_tensor
-from .sparse import distinct
 from .threads import in_parallel
 
-# Answers in a block, whose work should stay in cache.
-_BLOCK = {"cpu": 2**16}
-_ACCELERATOR_BLOCK = 2**24
-# Past this many answers, memory counts for more than time.
-_LEAN_FROM = {"cpu": 2**23}
-_ACCELERATOR_LEAN_FROM = 2**27
-# More blocks share one array, because arrays that stay would leave holes between those that go.
-_BLOCKS_IN_ONE_PIECE = 8
-# A table pays from this many dimensions, if it has at most this many cells for each answer.
-_TABLE_DIM, _TABLE_CELLS = 8, 3.0
-_SORTED_AT_ONCE = 2**22
-
-# Slopes are summed as integers, in this many parts of the largest weight:
-# integer adds commute, so the sum is repeatable where they are atomic.
+# Where adds are atomic, slopes are summed as integers, in this many parts of the largest weight.
+# Integer adds commute, so the sum is repeatable.
 _PARTS = 2.0**34
-
-Block = PairList | PairTable
-
-
-def answer_columns(
-    answers: Answers, device: str, where: Array | None = None, place: Array | None = None
-) -> tuple[Tensor, Tensor | None]:
-    """Put the answers that ``where`` marks on a device, as columns with the closer pair first.
-
-    ``place`` gives the row of the set vectors for each set that they name.
-    """
-    rows = to_tensor(answers.rows, np.int32, device)
-    weights = None if answers.weights is None else to_tensor(answers.weights, np.float32, device)
-    if answers.swapped is not None:
-        other_way = rows[:, [0, 2, 1] if rows.shape[1] == 3 else [2, 3, 0, 1]]
-        rows = torch.where(to_tensor(answers.swapped, bool, device)[:, None], other_way, rows)
-    if where is not None:
-        kept = to_tensor(where, bool, device).nonzero().flatten()
-        rows, weights = rows.index_select(0, kept), None if weights is None else weights[kept]
-    rows = rows.T.contiguous()
-    if place is not None:
-        rows = to_tensor(place, np.int32, device).index_select(0, rows.flatten()).view_as(rows)
-    return rows, weights
-
-
-def blocks_of(
-    answers: Answers,
-    n_sets: int,
-    dim: int,
-    device: str,
-    where: Array | None = None,
-    place: Array | None = None,
-) -> list[Block]:
-    """Cut answers into blocks of the layout that suits them."""
-    kind = torch.device(device).type
-    size = _BLOCK.get(kind, _ACCELERATOR_BLOCK)
-
-    def parts(size: int) -> Iterator[tuple[Tensor, Tensor | None]]:
-        for span in slices(len(answers), -(-len(answers) // max(1, round(len(answers) / size)))):
-            rows, weights = answer_columns(
-                answers.take(span), device, None if where is None else where[span], place
-            )
-            if rows.shape[1]:
-                yield rows, weights
-
-    if dim >= _TABLE_DIM and answers.rows.shape[1] == 3:
-        n_options = len(np.unique(answers.rows[:: 1 + len(answers) // 20_000, 1:]))
-        n_cells, at_once = n_sets * n_options, max(_SORTED_AT_ONCE, n_sets * n_options)
-        if n_options < 10_000 and n_cells <= _TABLE_CELLS * len(answers):
-            return [table for part in parts(at_once) for table in _tables(*part, n_sets, 2 * size)]
-
-    # A list returns a gradient for every set, so it must outweigh them.
-    size, blocks, store = max(size, min(4 * n_sets, 2**20), n_sets), [], None
-    lean = len(answers) > _LEAN_FROM.get(kind, _ACCELERATOR_LEAN_FROM)
-    if lean or len(answers) > _BLOCKS_IN_ONE_PIECE * size:
-        most = (6 if lean else 12) * len(answers) + 3 * (n_sets + 1) * (1 + len(answers) // size)
-        store = torch.empty(most, dtype=torch.int32, device=device)
-    some = parts(size) if len(answers) > 2 * size else list(parts(size))
-    for block in in_parallel(lambda part: PairList(*part, n_sets), some, torch.device(device)):
-        store = None if store is None else block.move_into(store, lean=lean)
-        blocks.append(block)
-    return list(blocks)
-
-
-def _tables(rows: Tensor, weights: Tensor | None, n_sets: int, size: int) -> Iterator[PairTable]:
-    options, places = distinct(rows[1:].flatten(), n_sets)
-    anchors, order = torch.sort(rows[0], stable=True)
-    rows = torch.cat([anchors[None], places.view(2, -1).int().index_select(1, order)])
-    for span in slices(len(order), size):
-        yield PairTable(rows[:, span], None if weights is None else weights[order[span]], options)
+_ADDS_IN_ORDER = {"cpu"}
 
 
 class AnswerLoss:
@@ -137,33 +49,55 @@ class AnswerLoss:
         total = (
             values[0] if len(values) == 1 else torch.stack(values).sum(dtype=torch.float64).float()
         )
-        gradient = (table * sums[:, -1:]).sub_(sums[:, :-1])
+        of_others, of_ones = sums.split_with_sizes([width, 1], 1)
+        gradient = (table * of_ones).sub_(of_others)
         if self._unit == 1:
             return total, gradient
         return total * self._unit, gradient.mul_(self._unit)
 
+    def votes(self, rows: Tensor) -> Tensor:
+        """Multiply ``rows`` by a symmetric matrix that has a row and a column for each set.
+
+        For each pair of sets it holds how often that was the near pair, less how often the far one,
+        in units of the largest weight.
+        """
+
+        def of_block(block: Block) -> AddTo:
+            n_answers = block.n_pairs // 2 if block.pair_of is None else block.pair_of.shape[1]
+            return block.products(self._by_pair(block, rows.new_ones(n_answers)), rows)
+
+        sums = None
+        for add_to in in_parallel(of_block, self.blocks, rows.device, self._least_blocks):
+            sums = add_to(sums)
+        assert sums is not None
+        return sums
+
     def _pass(
         self, block: Block, table: Tensor, padded: Tensor, structure: Structure
     ) -> tuple[Tensor, AddTo]:
-        loss = LOSSES[structure.loss]
-        squared, backward = block.forward(table, padded, self._distances[table.shape[1]])
+        loss, pair_of = LOSSES[structure.loss], block.pair_of
+        squared = block.squared_distances(table, self._distances[table.shape[1]])
         energy, divisor = loss.energy(squared, structure.dim)
-        pair_of = None if block.pair_of is None else block.pair_of.long()
-        near, far = (
-            energy.view(2, -1) if pair_of is None else energy.expand(2, -1).gather(1, pair_of)
+        near, far = (energy if pair_of is None else energy.index_select(0, pair_of.view(-1))).chunk(
+            2
         )
         gap = far - near
         value, slope = loss.link(
             gap.sub_(structure.margin) if structure.margin else gap, structure.lapse
         )
         if block.weights is not None:
-            weights = block.weights / self._unit
-            value, slope = value.mul_(weights), slope.mul_(weights)
+            value = value.mul_(block.weights / self._unit)
+        return value.sum(), block.products(self._by_pair(block, slope).div_(divisor), padded)
 
-        if pair_of is None:
-            by_pair = torch.cat([slope, -slope])
-        else:
-            parts = slope.mul_(_PARTS).long()
-            sums = parts.new_zeros(len(energy)).scatter_add_(0, pair_of[0], parts)
-            by_pair = sums.scatter_add_(0, pair_of[1], parts.neg_()).float().mul_(1 / _PARTS)
-        return value.sum(), backward(by_pair.div_(divisor))
+    def _by_pair(self, block: Block, slope: Tensor) -> Tensor:
+        """Give each answer's weighted ``slope`` to its near pair, and minus that to its far one."""
+        if block.weights is not None:
+            slope = slope.mul_(block.weights / self._unit)
+        both = torch.cat([slope, -slope])
+        if block.pair_of is None:
+            return both
+        pairs = block.pair_of.view(-1).long()
+        if slope.device.type in _ADDS_IN_ORDER:
+            return both.new_zeros(block.n_pairs).scatter_add_(0, pairs, both)
+        parts = both.mul_(_PARTS).long()
+        return parts.new_zeros(block.n_pairs).scatter_add_(0, pairs, parts).float().mul_(1 / _PARTS)

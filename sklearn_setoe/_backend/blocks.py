@@ -1,4 +1,4 @@
-"""Blocks of answers, in two layouts that give the same loss at different costs.
+"""Blocks of answers, in layouts that give the same loss at different costs.
 
 A block lists pairs of sets, and for each answer its near and its far pair. It computes the pairs'
 squared distances, and takes the loss's slope at each pair back to the sets.
@@ -14,44 +14,69 @@ from torch import Tensor
 from .distances import PairDistances, table_of_squared_distances
 from .sparse import SparseMatrix, distinct, row_starts
 
-# Adds a block's share to the sums over each set's pairs of slope * [the other set's vector, 1].
+# Adds a block's share to the sums over each set's pairs of slope * the other set's row.
 # None stands for sums that are still zero.
 AddTo = Callable[[Tensor | None], Tensor]
 
 
 class PairList:
-    """Lists the pairs that occur, each once unless few repeat.
+    """Lists pairs of sets in the order of their first ends, which lie in one run of sets.
 
-    It holds 20 bytes for each pair and 16 for each answer. A lean one holds 8 and 8, and works out
-    the rest in each pass.
+    Without ``pair_of``, each answer has two pairs of its own, with its anchor as the first end of
+    both: all near pairs, and then all far ones. A lean list holds about half as many bytes, and
+    works out the rest in each pass.
     """
 
-    pair_of: (
-        Tensor | None
-    )  # None if each answer has two pairs of its own: all near ones, then all far ones
-
     def __init__(
-        self, rows: Tensor, weights: Tensor | None, n_sets: int, *, used_once: bool = False
+        self,
+        first: Tensor,
+        second: Tensor,
+        pair_of: Tensor | None,
+        weights: Tensor | None,
+        n_sets: int,
+        run: slice | None = None,
     ) -> None:
-        """``rows`` has a column for each answer. If it is ``used_once``, repeats are not sought."""
-        self.weights, n_rows = weights, n_sets
-        if len(rows) == 3 and (used_once or _few_pairs_repeat(rows, n_sets)):
-            anchors, order = torch.sort(rows[0], stable=True)
-            # The far pairs get rows of their own, below the near ones.
-            first, n_rows = torch.cat([anchors, anchors + n_sets]), 2 * n_sets
-            second = rows[1:].gather(1, order.expand(2, -1)).flatten()
-            self.pair_of, self.weights = None, None if weights is None else weights[order]
-        else:
-            bits = n_sets.bit_length()
-            keys, pair_of = distinct(_pair_keys(rows, bits).flatten(), n_sets << bits)
-            first, second = (keys >> bits).int(), (keys & (2**bits - 1)).int()
-            self.pair_of = pair_of.view(2, -1)
-        self.n_pairs, self._second = len(second), second
+        self.pair_of, self.weights, self.n_pairs = pair_of, weights, len(second)
+        self._first, self._second, self._run = first, second, run
         self._order = torch.argsort(second, stable=True).int()
-        self._by_first, self._by_second = row_starts(first, n_rows), row_starts(second, n_sets)
-        self._kept: tuple[Tensor, Tensor] | None = self._ends(first)
+        self._by_second = row_starts(second, n_sets)
+        self._by_first = (
+            row_starts(first, n_sets)
+            if run is None
+            else row_starts(first - run.start, run.stop - run.start)
+        )
+        if pair_of is None:  # the far pairs get rows of their own, below the near ones
+            self._by_first = torch.cat([self._by_first[:-1], self._by_first + len(first)])
+        self._kept: tuple[Tensor, Tensor] | None = None
 
-    def move_into(self, store: Tensor, *, lean: bool) -> Tensor:
+    @classmethod
+    def of_distinct_pairs(cls, rows: Tensor, weights: Tensor | None, n_sets: int) -> PairList:
+        """List each pair once. ``rows`` has a column for each answer."""
+        bits = n_sets.bit_length()
+        keys, pair_of = distinct(_pair_keys(rows, bits).flatten(), n_sets << bits)
+        first, second = (keys >> bits).int(), (keys & (2**bits - 1)).int()
+        return cls(first, second, pair_of.view(2, -1), weights, n_sets)
+
+    @classmethod
+    def of_sorted(
+        cls, rows: Tensor, weights: Tensor | None, n_sets: int, run: slice | None = None
+    ) -> PairList:
+        """List both pairs of each triplet. The columns of ``rows`` are sorted by anchor."""
+        return cls(rows[0].clone(), rows[1:].flatten(), None, weights, n_sets, run)
+
+    @classmethod
+    def for_one_pass(cls, rows: Tensor, weights: Tensor | None, n_sets: int) -> PairList:
+        """List the pairs in the quickest way."""
+        if len(rows) == 3:
+            return cls.of_sorted(*by_anchor(rows, weights), n_sets)
+        return cls.of_distinct_pairs(rows, weights, n_sets)
+
+    def complete(self) -> PairList:
+        """Work out once what a lean list works out in each pass."""
+        self._kept = self._ends(), self._firsts_by_second()
+        return self
+
+    def move_into(self, store: Tensor) -> Tensor:
         """Put all indices at the start of ``store``, and return the rest of it."""
 
         def moved(indices: Tensor) -> Tensor:
@@ -59,38 +84,33 @@ class PairList:
             place, store = store[: indices.numel()], store[indices.numel() :]
             return place.view_as(indices).copy_(indices)
 
-        self._kept = None if lean else self._kept and (moved(self._kept[0]), moved(self._kept[1]))
-        for name in ("pair_of", "_order", "_second", "_by_first", "_by_second"):
+        self._kept = self._kept and (moved(self._kept[0]), moved(self._kept[1]))
+        for name in ("pair_of", "_order", "_first", "_second", "_by_first", "_by_second"):
             if (indices := getattr(self, name)) is not None:
                 setattr(self, name, moved(indices))
         return store
 
-    def _ends(self, first: Tensor) -> tuple[Tensor, Tensor]:
-        """Return both ends of each pair in turn, and the first ends in the order of the second."""
-        n_sets = len(self._by_second) - 1
-        first = (
-            first if self.pair_of is not None else first.sub_((first >= n_sets).int(), alpha=n_sets)
-        )
-        return torch.stack([first, self._second], dim=1).flatten(), first.index_select(
-            0, self._order
-        )
+    def _ends(self) -> Tensor:
+        """Return both ends of each pair in turn."""
+        ends = self._second.new_empty(self.n_pairs // len(self._first), len(self._first), 2)
+        ends[..., 0], ends[..., 1] = self._first, self._second.view(len(ends), -1)
+        return ends.flatten()
 
-    def forward(
-        self, table: Tensor, padded: Tensor, distances: PairDistances
-    ) -> tuple[Tensor, Callable[[Tensor], AddTo]]:
-        ends, firsts = self._kept or self._ends(
-            torch.repeat_interleave(self._by_first.diff(), output_size=self.n_pairs)
-        )
+    def _firsts_by_second(self) -> Tensor:
+        first = self._first if self.pair_of is not None else torch.cat([self._first] * 2)
+        return first.index_select(0, self._order)
 
-        def backward(slopes: Tensor) -> AddTo:
-            forth = SparseMatrix(self._second, self._by_first, slopes) @ padded
-            back = SparseMatrix(firsts, self._by_second, slopes.index_select(0, self._order))
-            total = (back @ padded).add_(
-                forth if self.pair_of is not None else forth.view(2, *padded.shape).sum(0)
-            )
-            return lambda sums: total if sums is None else sums.add_(total)
+    def squared_distances(self, table: Tensor, distances: PairDistances) -> Tensor:
+        return distances(table, self._kept[0] if self._kept else self._ends())
 
-        return distances(table, ends), backward
+    def products(self, slopes: Tensor, rows: Tensor) -> AddTo:
+        firsts = self._kept[1] if self._kept else self._firsts_by_second()
+        of_first = SparseMatrix(self._second, self._by_first, slopes) @ rows
+        total = SparseMatrix(firsts, self._by_second, slopes.index_select(0, self._order)) @ rows
+        in_run = total if self._run is None else total[self._run]
+        for part in of_first.chunk(2) if self.pair_of is None else [of_first]:
+            in_run.add_(part)
+        return lambda sums: total if sums is None else sums.add_(total)
 
 
 def _pair_keys(rows: Tensor, bits: int) -> Tensor:
@@ -101,14 +121,27 @@ def _pair_keys(rows: Tensor, bits: int) -> Tensor:
     return (first << bits).bitwise_or_(first ^ one ^ other)
 
 
-def _few_pairs_repeat(rows: Tensor, n_sets: int) -> bool:
+def few_pairs_repeat(rows: Tensor, n_sets: int, block_size: int) -> bool:
     """Grids and small studies repeat their pairs, within a few thousand rows."""
-    if n_sets**2 < 4 * rows.shape[1]:
+    if n_sets**2 < 4 * block_size:
         return False
     keys = _pair_keys(rows[:, :8192], n_sets.bit_length())
     n_repeats = keys.numel() - len(torch.unique(keys))
     # Repeats that come by chance grow with the square of the number of rows.
-    return n_repeats * rows.shape[1] < 0.6 * keys.numel() * keys.shape[1]
+    return n_repeats * block_size < 0.6 * keys.numel() * keys.shape[1]
+
+
+def by_anchor(rows: Tensor, weights: Tensor | None) -> tuple[Tensor, Tensor | None]:
+    """Sort the triplets in the columns of ``rows`` by their anchors."""
+    order = torch.argsort(rows[0], stable=True)
+    found = torch.empty_like(rows)
+    for row, into in zip(rows, found, strict=True):  # several times faster than all at once
+        torch.index_select(row, 0, order, out=into)
+    return found, None if weights is None else weights.index_select(0, order)
+
+
+def run_of_anchors(rows: Tensor) -> slice:
+    return slice(int(rows[0, 0]), int(rows[0, -1]) + 1)
 
 
 class PairTable:
@@ -120,24 +153,26 @@ class PairTable:
 
     def __init__(self, rows: Tensor, weights: Tensor | None, options: Tensor) -> None:
         """``rows`` has a column for each answer, sorted by anchor, and places in ``options``."""
-        self._anchors, self._options = slice(int(rows[0, 0]), int(rows[0, -1]) + 1), options
+        self._anchors, self._options = run_of_anchors(rows), options
         self.pair_of: Tensor | None = rows[1:] + (rows[0] - self._anchors.start) * len(options)
-        self.weights, self.n_pairs = weights, 0
+        self.weights = weights
+        self.n_pairs = (self._anchors.stop - self._anchors.start) * len(options)
 
-    def forward(
-        self, table: Tensor, padded: Tensor, distances: PairDistances
-    ) -> tuple[Tensor, Callable[[Tensor], AddTo]]:
-        anchors, options = padded[self._anchors], padded.index_select(0, self._options)
+    def squared_distances(self, table: Tensor, distances: PairDistances) -> Tensor:
+        options = table.index_select(0, self._options)
+        return table_of_squared_distances(table[self._anchors], options).view(-1)
 
-        def backward(slopes: Tensor) -> AddTo:
-            slopes = slopes.view(len(anchors), len(options))
-            of_anchors, of_options = slopes @ options, slopes.T @ anchors
+    def products(self, slopes: Tensor, rows: Tensor) -> AddTo:
+        slopes = slopes.view(-1, len(self._options))
+        of_anchors = slopes @ rows.index_select(0, self._options)
+        of_options = slopes.T @ rows[self._anchors]
 
-            def add_to(sums: Tensor | None) -> Tensor:
-                sums = torch.zeros_like(padded) if sums is None else sums
-                sums[self._anchors].add_(of_anchors)
-                return sums.index_add_(0, self._options, of_options)
+        def add_to(sums: Tensor | None) -> Tensor:
+            sums = torch.zeros_like(rows) if sums is None else sums
+            sums[self._anchors].add_(of_anchors)
+            return sums.index_add_(0, self._options, of_options)
 
-            return add_to
+        return add_to
 
-        return table_of_squared_distances(anchors[:, :-1], options[:, :-1]).view(-1), backward
+
+Block = PairList | PairTable

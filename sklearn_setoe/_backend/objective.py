@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import torch
@@ -31,7 +31,7 @@ class Batch:
     pooling: Pooling
     loss: AnswerLoss | None
     features: LinearMap | None = None
-    item_share: Tensor | None = None
+    item_share: Callable[[], Tensor] | None = None
     share: float = 1.0
     weight: float = 1.0
     items: Tensor | None = None  # of a mini-batch, as places among the study's
@@ -99,8 +99,9 @@ class Batch:
         slopes = []
         for values, axis, factor in terms:
             slope = values * (scale * factor * (1 if axis == "item" else self.share))
-            shared_out = axis == "item" and self.item_share is not None
-            slopes.append((values, slope.mul_(self.item_share) if shared_out else slope))  # type: ignore[arg-type]
+            if axis == "item" and self.item_share is not None:
+                slope.mul_(self.item_share())
+            slopes.append((values, slope))
         sums = [(values * slope).sum() for values, slope in slopes]
         return sum(sums[1:], sums[0]).mul_(0.5), slopes
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import replace
 from functools import cached_property
@@ -12,25 +12,26 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from .._data.arrays import Array, slices
+from .._data.arrays import Array
 from .._model import tuning
 from .._model.model import Model, Solution
 from .._model.settings import Solver
 from .._model.structure import Structure
-from .answer_loss import AnswerLoss, Block, answer_columns, blocks_of
-from .blocks import PairList
+from .answer_loss import AnswerLoss
+from .blocks import Block
 from .inference import placed_by_features
+from .layout import blocks_of
 from .lbfgs import minimize
+from .mini_batches import epoch
 from .objective import Batch, Slopes, gradients
 from .parts.base import Parameter, Stage
 from .pooling import Pooling
 from .runtime import isolated, to_tensor
-from .scans import counts_by_set
-from .sparse import LinearMap, SparseMatrix, distinct
+from .sparse import LinearMap, SparseMatrix
+from .spectral import leading_axes
 from .stochastic import descend
 from .study import Study
 
-_ANSWERS_SENT_AT_ONCE = 2**18
 _SIZE_SOLVER = Solver("lbfgs", 200, 1e-5)
 
 
@@ -65,6 +66,16 @@ class Problem:
         with self._isolated(model):
             return float(self._all.objective(*self._prepared(model))[0])
 
+    def spectral_map(self, width: int, rng: np.random.Generator) -> Array:
+        """Return a rough vector for each of the study's sets; see ``spectral.py``."""
+        study, device = self.study, self._device
+        with isolated(device, len(study.totals) * width):
+            assert self._all.loss is not None
+            start = to_tensor(rng.normal(size=(len(study.totals), width)), np.float32, device)
+            times = to_tensor(study.times_asked[:, None] / study.mean_weight, np.float32, device)
+            votes = self._all.loss.votes
+            return leading_axes(votes, times, start, tuning.SPECTRAL_ROUNDS).cpu().numpy()
+
     def solve(self, model: Model, solver: Solver, rng: np.random.Generator) -> Solution:
         """Minimise the objective of ``model``, starting from its parameters."""
         study, alpha = self.study, model.structure.alpha
@@ -85,7 +96,7 @@ class Problem:
                 )
             else:
                 curve, converged = descend(
-                    lambda: self._epoch(solver.batch_size, rng),
+                    lambda: epoch(study, self._all_sets, self._where, solver.batch_size, rng),
                     structure,
                     declared,
                     params,
@@ -174,42 +185,6 @@ class Problem:
         return replace(
             self._all_sets, loss=AnswerLoss([*self._ready, *blocks], study.largest_weight)
         )
-
-    def _epoch(self, size: int, rng: np.random.Generator) -> Iterator[Batch]:
-        """Yield mini-batches, made on the device from some thousands of answers at a time."""
-        study, device, whole = self.study, self._device, self._all_sets
-        order = rng.permutation(
-            len(study.answers) if self._where is None else np.flatnonzero(self._where)
-        )
-        mentions = whole.pooling.sum_by_item(
-            to_tensor(study.times_asked[:, None], np.float32, device)
-        )
-        for run in slices(len(order), size * max(1, _ANSWERS_SENT_AT_ONCE // size)):
-            columns, weights = answer_columns(
-                study.answers.take(order[run]), device, None, study.place
-            )
-            for span in slices(columns.shape[1], size):
-                asked, places = distinct(columns[:, span].flatten(), len(study.totals))
-                pooling, items = whole.pooling.take(asked)
-                if len(items) == 0:
-                    continue
-                rows, own = (
-                    places.view(len(columns), -1).int(),
-                    None if weights is None else weights[span],
-                )
-                times = counts_by_set(rows, own, len(asked), study.largest_weight).float()
-                yield Batch(
-                    pooling,
-                    AnswerLoss(
-                        [PairList(rows, own, len(asked), used_once=True)], study.largest_weight
-                    ),
-                    whole.features and whole.features.take(items),
-                    pooling.sum_by_item(times[:, None]) / mentions[items],
-                    rows.shape[1] / len(order),
-                    rows.shape[1] * study.mean_weight,
-                    items,
-                    None if whole.has_features is None else whole.has_features[items],
-                )
 
 
 def _lbfgs(

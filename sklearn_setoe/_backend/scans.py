@@ -7,17 +7,20 @@ from typing import TypeVar
 
 import numpy as np
 import torch
+from scipy.linalg import eigvalsh_tridiagonal
 from torch import Tensor
 
 from .._data.answers import Answers
 from .._data.arrays import Array, slices
 from .runtime import isolated, to_tensor
+from .sparse import SparseMatrix, row_starts
 from .threads import in_parallel
 
 R = TypeVar("R")
 
 _ROWS = {"cpu": 2**18}
 _ACCELERATOR_ROWS = 2**24
+_MADE_UP_PAIRS = 2.0
 _MIXER = 0x2545F4914F6CDD1D
 
 
@@ -86,16 +89,31 @@ def rows_with_low_keys(
 
 
 def walk_eigenvalue(ends: Array, n_sets: int, n_steps: int, device: str) -> float:
-    """Estimate, from below, the second eigenvalue of a random walk along these pairs of sets."""
+    """Estimate the second eigenvalue of a random walk along these pairs of sets.
+
+    Lanczos's method finds it in a few steps even where a random start has little of its vector.
+    """
     with isolated(device, len(ends)):
         pairs = to_tensor(ends, np.int32, device)
-        first, second = pairs.flatten(), pairs.flip(1).flatten()
-        degree = torch.bincount(first, minlength=n_sets).double()
-        values = to_tensor(np.random.default_rng(0).normal(size=n_sets), np.float64, device)
+        first, second = torch.cat(pairs.unbind(1)), torch.cat(pairs.unbind(1)[::-1])
+        by_first = second.index_select(0, torch.argsort(first, stable=True))
+        starts = row_starts(first, n_sets)
+        graph = SparseMatrix(by_first, starts, torch.ones_like(first, dtype=torch.float32))
+        degree, mean = starts.diff().float()[:, None], len(first) / n_sets
+        # Without made-up pairs, two rare sets that only meet each other would count as a region.
+        scale = ((degree + _MADE_UP_PAIRS) * (mean / (mean + _MADE_UP_PAIRS))).rsqrt()
+        stationary = degree * scale / len(first) ** 0.5
+
+        last = to_tensor(np.random.default_rng(0).normal(size=(n_sets, 1)), np.float32, device)
+        last, vector, entries = torch.zeros_like(last), last / last.norm(), []
+        length = last.new_zeros(())
         for _ in range(n_steps):
-            values = values - values.dot(degree) / len(first)
-            last = values / values.square().dot(degree).sqrt().clamp(min=1e-300)
-            parts = (last * 2**36).long().index_select(0, second)
-            neighbours = parts.new_zeros(n_sets).index_add_(0, first, parts).double() / 2**36
-            values = (neighbours / degree.clamp(min=1) + last) / 2
-        return 2 * float((values * last).dot(degree)) - 1
+            image = (graph @ (vector * scale)).mul_(scale)
+            image.addcmul_(stationary, (stationary * vector).sum(), value=-1.0)
+            diagonal = (image * vector).sum()
+            image.addcmul_(vector, diagonal, value=-1.0).addcmul_(last, length, value=-1.0)
+            length = image.norm().clamp_(min=1e-20)
+            last, vector = vector, image.div_(length)
+            entries += [diagonal, length]
+        found = torch.stack(entries).cpu().numpy()
+    return float(eigvalsh_tridiagonal(found[::2], found[1:-1:2])[-1])

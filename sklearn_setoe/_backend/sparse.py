@@ -13,7 +13,6 @@ import numpy as np
 import torch
 from scipy.sparse import csr_array
 from torch import Tensor
-from torch.nn.functional import embedding_bag
 
 from .runtime import to_tensor
 
@@ -91,14 +90,11 @@ class SparseMatrix(NamedTuple):
         return self.reduce(dense, "max")
 
     def reduce(self, dense: Tensor, mode: str) -> Tensor:
-        rows = embedding_bag(
-            self.indices,
-            dense,
-            self.indptr,
-            mode=mode,
-            per_sample_weights=self.data if mode == "sum" else None,
-            include_last_offset=True,
-        )
+        # The operator itself. Its wrapper in torch.nn takes longer than a small product does.
+        weights, code = (self.data, 0) if mode == "sum" else (None, 2)
+        rows = torch.embedding_bag(
+            dense, self.indices, self.indptr, False, code, False, weights, True
+        )[0]
         return rows if self.then is None else self.then.reduce(rows, mode)
 
 

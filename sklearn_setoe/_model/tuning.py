@@ -17,7 +17,7 @@ START_SCALE = 0.3  # the length of a random item vector, in logits: all answers 
 START_ALPHA = 0.1
 # A design is local if the second eigenvalue of its graph exceeds that of a random graph by this.
 # A few answers about each set, and a few steps of a random walk, show it.
-LOCAL_EXCESS, ANSWERS_TO_TEST_DESIGN, WALK_STEPS = 0.15, 6, 12
+LOCAL_EXCESS, ANSWERS_TO_TEST_DESIGN, WALK_STEPS = 0.1, 6, 10
 ANSWERS_FOR_GRAPH_START = 50  # for each set; more add nothing to the graph's shape
 # The length of a pair that was always called closer. One that never was is longer by 1.
 SHORTEST_PAIR = 0.3
@@ -38,6 +38,9 @@ LOSS_TO_PLACE_BY_SPREAD = 0.2  # noisier answers say nothing about items that no
 ANSWERS_TO_PULL_BACK = 2000, 100_000
 # Items can pass each other in extra dimensions, which the start then projects away.
 EXTRA_DIMS, START_ITER = 2, 20
+# A large study of single items starts at its spectral map, after this many rounds, and with this
+# radius in logits.
+SPECTRAL_ROUNDS, SPECTRAL_RADIUS = 2, 5.0
 # A start is often tangled past this spread weight, with sets of this many members, or if its
 # objective rose by this share in the projection. A wider one is then tried too.
 LARGE_SPREAD, LARGE_SET, LOST_IN_PROJECTION = 1.05, 20, 0.1
@@ -73,6 +76,9 @@ CLASSES_STRONGER_ALPHAS = tuple(4.0**k for k in range(1, 8))
 # At a tightness of 1, the penalty is the prior from which the items seem drawn (empirical Bayes).
 # Above it, a stronger one is not tried. Below it, a large study of noisy answers is settled.
 TIGHT, LOSS_OF_NOISY_ANSWERS = 1.5, 0.1
+# Below the first temperature, a map is less sure than held-out answers allow, and weaker penalties
+# go first. Above the second it is far too sure, and stronger ones go on even if they gain nothing.
+MODEST_TEMPERATURE, OVERFIT_TEMPERATURE = 0.8, 3.0
 # After a step down that gains less than this share, the next would gain nothing.
 LAST_GAIN, LAST_GAIN_IF_SETTLED = 0.01, 0.15
 CENTROIDS_SUFFICE = 0.2  # below this held-out loss, a fit to targets does not try the spread
@@ -82,6 +88,7 @@ LARGE_STUDY = 120_000  # answers and members, from which passes over them are al
 # They start on a sample with, for each of n items, these factors on log(n) and on dim.
 SAMPLE_TO_UNTANGLE, SAMPLE_PER_DIM = 3.0, 2.0
 SEARCH_BUDGET = 1.3  # the sample also chooses the penalties if it has this times n * dim * log(n)
+LOSS_NEAR_CHANCE = 0.5  # and if its held-out loss is below this
 # Their objective falls smoothly, so progress shows in fewer iterations, and trials stop earlier.
 LARGE_STUDY_WINDOW, LARGE_STUDY_TOL = 2, 1e-3
 # Noise alone moves the objective by a half for each coordinate, so gains of a thousandth for each

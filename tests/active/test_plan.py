@@ -137,7 +137,8 @@ def test_a_later_round_asks_new_people_about_new_items(kind):
     plan = plan_survey(data, 2, 10, kind=kind, estimator=est, random_state=0)
     assert plan["participant"].unique().tolist() == ["p004", "p005"]
     real = plan[plan["purpose"] != "attention check"]
-    assert shown(real).stack().value_counts().idxmax() == "p"
+    times_shown = shown(real).stack().value_counts()
+    assert times_shown["p"] > 2 * times_shown.sum() / len(place)
     assert keys(real).nunique() == 16
     assert len(data + read(answered(plan, kind, place), kind)) == len(data) + 18
     many = plan_survey(data, 8, 100, kind=kind, estimator=est, n_checks=0, random_state=0)

@@ -10,9 +10,10 @@ import torch
 from numpy.testing import assert_allclose
 from scipy.sparse import csr_array
 
-from sklearn_setoe._backend import answer_loss, blocks, distances, sparse
+from sklearn_setoe._backend import answer_loss, blocks, distances, layout, sparse
 from sklearn_setoe._backend.lbfgs import minimize
 from sklearn_setoe._backend.losses import SMOOTHING
+from sklearn_setoe._backend.mini_batches import epoch
 from sklearn_setoe._backend.objective import Batch, gradients
 from sklearn_setoe._backend.problem import Problem
 from sklearn_setoe._backend.study import Study
@@ -37,7 +38,8 @@ def evaluate(model, membership, answers, device="cpu", batch_size=None):
     free = [name for name in declared if name != "codes"]
     per_item = [name for name in params if model.parameters.axes[name] == "item"]
     rng = np.random.default_rng(0)
-    for batch in problem._epoch(batch_size, rng) if batch_size else [problem._all]:
+    batches = epoch(problem.study, problem._all_sets, None, batch_size, rng)
+    for batch in batches if batch_size else [problem._all]:
         rows = problem.study.items if batch.items is None else batch.items.cpu().numpy()
         local = {k: v[rows] if k in per_item else v.clone() for k, v in params.items()}
         leaves = [local[name].requires_grad_() for name in free]
@@ -194,10 +196,11 @@ def test_a_mini_batch_holds_only_its_own_items():
     pairs = csr_array((np.ones(2 * n), np.arange(2 * n), np.arange(0, 2 * n + 1, 2)))
     rows = np.vstack([[5, 99_999, 70], np.arange(3 * n).reshape(-1, 3) % n])
     in_order = SimpleNamespace(permutation=lambda n: np.array([1, 0]))
-    epoch = Problem(Study(pairs, Answers(rows)), 2)._epoch(1, in_order)
-    next(epoch)
+    problem = Problem(Study(pairs, Answers(rows)), 2)
+    batches = epoch(problem.study, problem._all_sets, None, 1, in_order)
+    next(batches)
     tracemalloc.start()
-    batch = next(epoch)
+    batch = next(batches)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert batch.items.tolist() == [10, 11, 140, 141, 199_998, 199_999]
@@ -214,18 +217,41 @@ def test_a_triplet_is_a_row_of_four(ragged, device):
 
 @pytest.mark.parametrize("device", DEVICES)
 @pytest.mark.parametrize("block", [41, 1000])
-@pytest.mark.parametrize("layout", ["distinct pairs", "all pairs", "table"])
-def test_each_layout_of_the_answers_gives_the_formula(ragged, monkeypatch, device, block, layout):
-    monkeypatch.setitem(answer_loss._BLOCK, device, block)
-    monkeypatch.setattr(answer_loss, "_TABLE_DIM", 1 if layout == "table" else 99)
-    monkeypatch.setattr(blocks, "_few_pairs_repeat", lambda *_: layout == "all pairs")
+@pytest.mark.parametrize("kind", ["distinct pairs", "all pairs", "table"])
+@pytest.mark.parametrize("lean_from", [0, 10**6])
+@pytest.mark.parametrize("adds_in_order", [set(), {"cpu"}])
+def test_each_layout_of_the_answers_gives_the_formula(
+    ragged, monkeypatch, device, block, kind, lean_from, adds_in_order
+):
+    lay_out_as(kind, block, device, monkeypatch)
+    monkeypatch.setitem(layout._LEAN_FROM, device, lean_from)
+    monkeypatch.setattr(answer_loss, "_ADDS_IN_ORDER", adds_in_order)
     args = model_of(ragged[0], spread_weight=0.7, lapse=0.1), *ragged[1:]
     first = problem_of(*ragged[1:], device)._all.loss.blocks[0]
     assert (isinstance(first, blocks.PairTable), first.pair_of is None) == (
-        layout == "table",
-        layout == "all pairs",
+        kind == "table",
+        kind == "all pairs",
     )
     assert_same(evaluate(*args, device), by_autograd(*args))
+
+
+def lay_out_as(kind, block, device, monkeypatch):
+    monkeypatch.setitem(layout._BLOCK, device, block)
+    monkeypatch.setattr(layout, "_TABLE_DIM", 1 if kind == "table" else 99)
+    monkeypatch.setattr(layout, "few_pairs_repeat", lambda *_: kind == "all pairs")
+
+
+@pytest.mark.parametrize("device", DEVICES)
+@pytest.mark.parametrize("kind", ["distinct pairs", "all pairs", "table"])
+def test_votes_count_near_pairs_less_far_ones(ragged, monkeypatch, device, kind):
+    lay_out_as(kind, 41, device, monkeypatch)
+    answers, expected = ragged[2], np.zeros((12, 12))
+    for (anchor, near, far), weight in zip(answers.rows, answers.weights, strict=True):
+        expected[anchor, near] += weight
+        expected[anchor, far] -= weight
+    loss = answer_loss.AnswerLoss(layout.blocks_of(answers, 12, 2, device), 4.0)
+    found = 4.0 * loss.votes(torch.eye(12, device=device))
+    assert_allclose(found.cpu(), expected + expected.T, atol=1e-4)
 
 
 def test_held_out_answers_can_be_added_again(ragged):
@@ -241,10 +267,10 @@ def test_blocks_and_chunks_change_nothing(ragged, monkeypatch, block, lean_from)
     embedding, membership, answers = ragged
     model = model_of(embedding, spread_weight=0.7)
     whole = evaluate(model, membership, answers)
-    monkeypatch.setitem(answer_loss._BLOCK, "cpu", block)
+    monkeypatch.setitem(layout._BLOCK, "cpu", block)
     monkeypatch.setitem(distances._CHUNK, "cpu", 43)
-    monkeypatch.setitem(answer_loss._LEAN_FROM, "cpu", lean_from)
-    monkeypatch.setattr(answer_loss, "_BLOCKS_IN_ONE_PIECE", 1)
+    monkeypatch.setitem(layout._LEAN_FROM, "cpu", lean_from)
+    monkeypatch.setattr(layout, "_BLOCKS_IN_ONE_PIECE", 1)
     monkeypatch.setattr(sparse, "_LONGEST_ROW", 2)
     assert_same(evaluate(model, membership, answers), whole)
 
@@ -268,9 +294,9 @@ def test_pairs_are_told_apart_among_any_number_of_sets(ragged, device, n_sets):
     features = torch.tensor(np.random.default_rng(0).normal(size=(n_sets, 2)), device=device)
     place, turned = np.arange(n_sets - 12, n_sets), np.arange(300) % 3 == 0
     as_given = replace(answers, rows=flipped(answers.rows, turned), swapped=turned)
-    spread_out = answer_loss.blocks_of(as_given, n_sets, 2, device, None, place)
+    spread_out = layout.blocks_of(as_given, n_sets, 2, device, None, place)
     value, gradient = answer_loss.AnswerLoss(spread_out, 3)(features.float(), model)
-    expected = answer_loss.AnswerLoss(answer_loss.blocks_of(answers, 12, 2, device), 3)(
+    expected = answer_loss.AnswerLoss(layout.blocks_of(answers, 12, 2, device), 3)(
         features[-12:].float(), model
     )
     assert_allclose(value.item(), expected[0].item(), rtol=1e-6)

@@ -7,7 +7,7 @@ import torch
 from numpy.testing import assert_array_equal
 
 from sklearn_setoe import SetOrdinalEmbedding
-from sklearn_setoe._backend import answer_loss
+from sklearn_setoe._backend import layout
 from sklearn_setoe._backend.objective import Batch
 
 
@@ -33,7 +33,7 @@ def test_a_small_fit_uses_one_thread(toy, monkeypatch):
 
 
 def test_blocks_give_the_same_on_any_number_of_threads(toy, monkeypatch):
-    monkeypatch.setitem(answer_loss._BLOCK, "cpu", 500)
+    monkeypatch.setitem(layout._BLOCK, "cpu", 500)
     several = fit(toy.comparisons)
     with ThreadPoolExecutor(1) as new_thread:
         assert new_thread.submit(torch.get_num_threads).result() == torch.get_num_threads() == 3
