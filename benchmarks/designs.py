@@ -69,6 +69,15 @@ def uniform(seed: int, n: int, dim: int, n_answers: int, noise: float) -> Design
     return answered(rng, rng.normal(size=(n, dim)), any_three(rng, n, n_answers), noise)
 
 
+def large(seed: int, width: float = 1.0, gap: float = 0.0, nearest: int = 0) -> Design:
+    """2,000 items, with a second axis of this ``width``, in two clusters ``gap`` apart."""
+    rng = np.random.default_rng(seed)
+    truth = rng.normal(size=(2000, 2)) * [1, width]
+    truth[::2, 0] += gap
+    rows = among_nearest(rng, truth, nearest, 250_000) if nearest else any_three(rng, 2000, 250_000)
+    return answered(rng, truth, rows, 0.1)
+
+
 def difference_scaling(seed: int, *, shuffled: bool = False) -> Design:
     """Ordered quadruples on a compressive scale, whose levels may be numbered in any order."""
     rng = np.random.default_rng(seed)
@@ -125,4 +134,7 @@ DESIGNS: dict[str, Callable[[int], Design]] = {
     "strong spread": partial(
         of_sets, sizes=(2, 8), n_items=100, n_sets=500, n_answers=12_500, spread=2.5
     ),
+    "2,000 items, narrow": partial(large, width=0.3),
+    "2,000 items, two clusters": partial(large, gap=10.0),
+    "2,000 items, 600 nearest": partial(large, nearest=600),
 }

@@ -30,9 +30,13 @@ def likely_starts(first: Start, study: Study, full_batch: bool) -> list[Start]:
         return [first]
     # On a line, items cannot pass each other, and extra dimensions do not always help.
     on_a_line = structure.dim == 1 and not study.has_spread
+    is_large = study.has_single_items and len(study.answers) > tuning.LARGE_STUDY
+    local = (is_large or not on_a_line) and is_local(study)
+    if is_large and not local and not (on_a_line and study.answers.rows.shape[1] == 4):
+        return [replace(first, spectral=True)]
     if on_a_line:
         maps = [_order_of_levels(study)[:, None], graph_embedding(study, 1)]
-    elif is_local(study):
+    elif local:
         maps = [graph_embedding(study, structure.dim + tuning.EXTRA_DIMS * study.has_single_items)]
         # The graph of sets mixes their means and spreads, so the other start matters more. Not so
         # with ratings, whose graph has their own lengths.

@@ -29,9 +29,10 @@ class HeldOutScorer:
 
     def losses(self, gaps: Array) -> Array:
         """Return what each answer adds to the mean log loss, at the best temperature."""
-        return np.asarray(
-            np.logaddexp(0, -gaps / fit_temperature(gaps, self._weights)) * self._weights
-        )
+        return np.asarray(np.logaddexp(0, -gaps / self.temperature(gaps)) * self._weights)
+
+    def temperature(self, gaps: Array) -> float:
+        return fit_temperature(gaps, self._weights)
 
     def calibrate(self, gaps: Array) -> Calibration:
         return fit_temperature_and_floor(gaps, self._weights)

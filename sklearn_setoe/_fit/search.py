@@ -53,6 +53,9 @@ class Trial(NamedTuple):
         return bool(gains.sum() > margin * other.loss + noise / 2)
 
 
+Step = Callable[[Trial, float], Trial]  # goes on from a trial, with another value of a field
+
+
 class Choice(NamedTuple):
     """What the search found: each fold's model, how to start another like them, and their gaps."""
 
@@ -111,9 +114,10 @@ class Search:
     def run(self, starts: list[Start]) -> Choice:
         """Choose the kind of model, and then the strength of each penalty."""
         best = self._choose_kind(starts)
-        n_items = len(self._study.items)
+        n_items, first_alpha = len(self._study.items), best.model.structure.alpha
         budget = tuning.SEARCH_BUDGET * n_items * best.model.structure.dim * np.log(n_items + 1)
-        if len(self._study.answers) < budget:  # too few to show the best penalties
+        # A sample that is small, or very noisy, cannot show the best penalties.
+        if len(self._study.answers) < budget or best.loss > tuning.LOSS_NEAR_CHANCE:
             best = self._on_all_training_answers(best)
         if "alpha" in self._auto:
             best = self._follow(best, self._alpha_path(best), Model.changed)
@@ -121,10 +125,7 @@ class Search:
             for path in part.paths():
                 best = self._follow(best, path, partial(_with_changed_part, type(part)))
         if (on_all := self._on_all_training_answers(best)) is not best:
-            best = on_all
-            # Where answers are nearly exact, more of them want a still weaker penalty.
-            if "alpha" in self._auto and best.loss < tuning.LOSS_OF_NOISY_ANSWERS:
-                best = self._follow(best, self._alpha_path(best)._replace(up=()), Model.changed)
+            best = self._relaxed(on_all, first_alpha) if "alpha" in self._auto else on_all
         structure = starts[0].structure
         if learns_spread(structure) and structure.max_variance is None and not self._has_targets:
             best = self._with_network(best)
@@ -149,6 +150,19 @@ class Search:
         )
         return self._trial(self._trainer.initialised(best.model), best.start)
 
+    def _relaxed(self, trial: Trial, first_alpha: float) -> Trial:
+        """Lower the sample's penalty, if all answers are nearly exact or show finer detail."""
+        path = self._alpha_path(trial)._replace(up=())
+        if not (path.down_first or trial.loss < tuning.LOSS_OF_NOISY_ANSWERS):
+            return trial
+        best = self._follow(trial, path, Model.changed)
+        if best is trial or trial.model.structure.alpha <= first_alpha:
+            return best
+        # The sample took that detail for noise, and may have got parts of the map mirrored.
+        structure = best.model.structure
+        again = self._first_trial(replace(best.start, structure=structure, own_alpha=True))
+        return min(best, again._replace(start=best.start), key=lambda one: one.loss)
+
     def _alpha_path(self, trial: Trial) -> Path:
         """A penalty that already holds the items far tighter than they lie need not be raised."""
         model, alpha = trial.model, trial.model.structure.alpha
@@ -156,12 +170,22 @@ class Search:
         skip_up = self._is_tight(model) and not (
             self._study.has_spread and has_few_sets(self._study)
         )
-        stronger, margin = tuning.STRONGER_ALPHAS, tuning.WEAKER_ALPHA_MARGIN
-        if trial.start.separable:
-            stronger, margin = tuning.CLASSES_STRONGER_ALPHAS, tuning.CLASSES_ALPHA_MARGIN
-        up = np.multiply(alpha, () if skip_up else stronger)
         down = np.multiply(alpha, tuning.WEAKER_ALPHAS)
-        return Path("alpha", up, down, margin, self._study.has_spread)
+        if trial.start.separable:
+            up, margin = (
+                np.multiply(alpha, tuning.CLASSES_STRONGER_ALPHAS),
+                tuning.CLASSES_ALPHA_MARGIN,
+            )
+            return Path("alpha", up, down, margin, self._study.has_spread, up_margin=margin)
+        up = np.multiply(alpha, () if skip_up else tuning.STRONGER_ALPHAS)
+        path = Path("alpha", up, down, tuning.WEAKER_ALPHA_MARGIN, self._study.has_spread)
+        too_modest = self._temperature(trial) < tuning.MODEST_TEMPERATURE
+        return path._replace(down_first=too_modest and not path.prefer_up)
+
+    def _temperature(self, trial: Trial) -> float:
+        """Return by how much the gaps overstate the held-out odds, if they stand for odds."""
+        is_odds = trial.model.structure.loss == "logistic"
+        return self._scorer.temperature(trial.gaps) if is_odds else 1.0
 
     def _is_tight(self, model: Model) -> bool:
         limit = tuning.TIGHT * self._study.mean_weight * self._study.redundancy
@@ -202,7 +226,7 @@ class Search:
 
     def _or_the_sum(self, mean: Trial, start: Start) -> Trial:
         """Return a trial from ``start``, which has sum pooling, if it clearly beats the mean."""
-        must_halve = start.separable and self._study.features is None
+        must_halve = start.by_items_alone
         margin, trial = tuning.MARGIN_WITH_TARGETS if must_halve else tuning.SUM_MARGIN, None
         # A few steps from the mean's map, without the spread, mostly settle it.
         if self._trainer.solver.full_batch and (model := as_sum(mean.model, self._study)):
@@ -261,27 +285,33 @@ class Search:
             self._progress.stage(f"trying {path.field}={value:.3g}")
             return self._trial(change(last.model, **{path.field: float(value)}), last.start)
 
-        tried = [lowest := first]
+        ways = [self._go_down, self._go_up] if path.down_first else [self._go_up, self._go_down]
+        chosen = ways[0](first, path, step)
+        return ways[1](first, path, step) if chosen is first else chosen
+
+    def _go_up(self, first: Trial, path: Path, step: Step) -> Trial:
+        last = lowest = first
         for value in path.up:
-            trial = step(tried[-1], value)
-            if lowest.beats(trial) or np.abs(trial.gaps).mean() < tuning.LEAST_MEAN_GAP:
+            trial = step(last, value)
+            if np.abs(trial.gaps).mean() < tuning.LEAST_MEAN_GAP:
                 break
-            tried.append(trial)
-            lowest = min(lowest, trial, key=lambda t: t.loss)
-        chosen = tried[-1] if path.prefer_up else lowest
-        if first.start.separable and path.field == "alpha" and not chosen.beats(first, path.margin):
-            chosen = first
-        if chosen is first:
-            for value in path.down:
-                trial = step(chosen, value)
-                if not trial.beats(chosen, path.margin):
-                    break
-                chosen, last = trial, chosen
-                gain = 1 - chosen.loss / last.loss
-                is_loose = path.field == "alpha" and not self._is_tight(chosen.model)
-                settled = self._is_large and is_loose and chosen.loss > tuning.LOSS_OF_NOISY_ANSWERS
-                if gain < (tuning.LAST_GAIN_IF_SETTLED if settled else tuning.LAST_GAIN):
-                    break
+            # Far into overfitting, the held-out loss is flat, and a small rise says nothing.
+            if lowest.beats(trial) and self._temperature(trial) < tuning.OVERFIT_TEMPERATURE:
+                break
+            last, lowest = trial, min(lowest, trial, key=lambda t: t.loss)
+        chosen = last if path.prefer_up else lowest
+        return chosen if path.up_margin is None or chosen.beats(first, path.up_margin) else first
+
+    def _go_down(self, chosen: Trial, path: Path, step: Step) -> Trial:
+        for value in path.down:
+            trial = step(chosen, value)
+            if not trial.beats(chosen, path.margin):
+                break
+            chosen, gain = trial, 1 - trial.loss / chosen.loss
+            is_loose = path.field == "alpha" and not self._is_tight(chosen.model)
+            settled = self._is_large and is_loose and chosen.loss > tuning.LOSS_OF_NOISY_ANSWERS
+            if gain < (tuning.LAST_GAIN_IF_SETTLED if settled else tuning.LAST_GAIN):
+                break
         return chosen
 
 

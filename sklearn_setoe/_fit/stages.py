@@ -124,6 +124,7 @@ class _Fit:
             "alpha" not in self.settings.auto,
             embedding=self.init,
             separable=self.classes is not None,
+            by_items_alone=self.classes is not None and self.study.features is None,
         )
 
     @property
@@ -196,7 +197,8 @@ class _Fit:
     ) -> Solution:
         if self.settings.n_init > 1:
             self.progress.stage("further starts")
-            start = choice.start if choice else self._first_start
+            # A spectral start is nearly the same each time.
+            start = replace(choice.start, spectral=False) if choice else self._first_start
             for other in Parallel(self.settings.n_jobs, return_as="generator")(
                 delayed(_from_new_model)(self.study, self.settings, start, child)
                 for child in rng.spawn(self.settings.n_init - 1)

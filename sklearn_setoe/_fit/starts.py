@@ -34,17 +34,20 @@ class Start:
     """How to make a new model.
 
     With ``own_alpha`` it ends at the penalty of ``structure``, and otherwise at a middling one.
-    A ``wide`` start has more extra dimensions, and learns the spread weight in them. With an
-    ``embedding``, it starts from those item vectors, of which rows of NaN are drawn at random; if
-    they have extra columns, they are fitted in those, and then unrolled. If the answers only ask
-    for ``separable`` classes, nothing can tangle, and any start will do.
+    A ``wide`` start has more extra dimensions, and learns the spread weight in them. A ``spectral``
+    one puts single items where ``spectral.py`` does. With an ``embedding``, it starts from those
+    item vectors, of which rows of NaN are drawn at random; if they have extra columns, they are
+    fitted in those, and then unrolled. If the answers only ask for ``separable`` classes, nothing
+    can tangle, and any start will do. They are ``by_items_alone`` if no features help.
     """
 
     structure: Structure
     own_alpha: bool
     wide: bool = False
+    spectral: bool = False
     embedding: Array | None = None
     separable: bool = False
+    by_items_alone: bool = False
 
 
 class NewModel(NamedTuple):
@@ -72,7 +75,7 @@ def new_model(trainer: Trainer, start: Start) -> NewModel:
         variance = variance if study.has_spread else of_compared * tuning.GIVEN_START_ALPHA
     alpha = tuning.START_ALPHA * LOSSES[structure.loss].usual_alpha * variance
     alpha *= study.mean_weight * study.redundancy
-    if start.separable and study.features is None:
+    if start.by_items_alone:
         alpha *= tuning.CLASSES_ALPHA
     if start.own_alpha and (structure.alpha > alpha or not full_batch):
         alpha = structure.alpha
@@ -81,7 +84,7 @@ def new_model(trainer: Trainer, start: Start) -> NewModel:
         scaled = (model.with_embedding(model.embedding * by) for by in tuning.GIVEN_START_SCALES)
         model = min(scaled, key=trainer.problem.objective)
     elif full_batch and not (start.separable and structure.find(Spread) is None):
-        lifted = _in_extra_dimensions(trainer, model, start.wide)
+        lifted = _in_extra_dimensions(trainer, model, start)
         model = _projected(trainer, lifted, model)
     model = trainer.initialised(model)
     if learns_spread(structure):
@@ -148,23 +151,39 @@ def as_sum(model: Model, study: Study) -> Model | None:
     return model.with_embedding(model.embedding * np.sqrt(ratio))
 
 
-def _in_extra_dimensions(trainer: Trainer, blank: Model, wide: bool) -> Model:
+def _in_extra_dimensions(trainer: Trainer, blank: Model, start: Start) -> Model:
     """Fit briefly with extra dimensions, in which items can pass each other.
 
     A learned variance would not turn with the axes, so it comes afterwards.
     """
     study, structure = trainer.problem.study, blank.structure
-    width = structure.dim + (tuning.WIDE_EXTRA_DIMS if wide else tuning.EXTRA_DIMS)
+    width = structure.dim + (tuning.WIDE_EXTRA_DIMS if start.wide else tuning.EXTRA_DIMS)
     lifted = structure if structure.find(MemberSpread) else structure.without(Spread)
     lifted = replace(lifted, parts=tuple(p for p in lifted.parts if p.stage < Stage.TRANSFORM))
     model = replace(blank, structure=replace(lifted, dim=width)).with_embedding(
         np.zeros((study.n_items, width))
     )
-    model = trainer.improve(trainer.initialised(model), tuning.START_ITER, hold_spread=True)
-    if wide:
+    model = trainer.initialised(model)
+    if start.spectral:
+        model = _at_spectral_map(trainer, model)
+    model = trainer.improve(model, tuning.START_ITER, hold_spread=True)
+    if start.spectral:
+        embedding = model.embedding.copy()
+        embedding[study.items] = _straightened(embedding[study.items])
+        model = model.with_embedding(embedding)
+    if start.wide:
         model = trainer.improve(model, tuning.WIDE_LEARN_ITER)
         model = with_spread_weight(model, max(spread_weight(model), 1.0), learned=True)
     return model
+
+
+def _at_spectral_map(trainer: Trainer, model: Model) -> Model:
+    points = trainer.problem.spectral_map(model.structure.dim, trainer.rng)
+    radius = np.sqrt(np.square(points).sum(axis=1).mean())
+    # The random start stays, to part items that the votes do not.
+    embedding = model.embedding.copy()
+    embedding[trainer.problem.study.members().indices] += points * (tuning.SPECTRAL_RADIUS / radius)
+    return model.with_embedding(embedding)
 
 
 def _projected(trainer: Trainer, model: Model, blank: Model) -> Model:
@@ -190,6 +209,21 @@ def _projected(trainer: Trainer, model: Model, blank: Model) -> Model:
         blank,
         parameters=parameters.updated(study.items, found | {"embedding": np.concatenate(turned)}),
     )
+
+
+def _straightened(vectors: Array) -> Array:
+    """Remove the arch: the part of each axis that follows from the first (Hill and Gauch, 1980).
+
+    A long, narrow map curls up in extra dimensions, and the arch would pass for its second axis.
+    If the arch is real, the fit soon bends it back.
+    """
+    vectors = vectors - vectors.mean(axis=0)
+    first = np.einsum("ni,i->n", vectors, _principal_axes(vectors)[:, 0])
+    tiny = np.finfo(np.float32).tiny
+    arch = np.square(first) - np.square(first).mean()
+    arch -= first * ((arch * first).sum() / (np.square(first).sum() + tiny))
+    along = np.einsum("n,ni->i", arch, vectors) / (np.square(arch).sum() + tiny)
+    return np.asarray(vectors - np.outer(arch, along))
 
 
 def _principal_axes(vectors: Array) -> Array:

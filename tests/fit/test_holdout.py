@@ -148,3 +148,10 @@ def test_calibration_recovers_the_floor(floor):
         pytest.approx(3, rel=0.06),
         pytest.approx(floor, abs=0.005),
     )
+
+
+def test_the_search_crosses_the_flat_loss_of_maps_that_overfit():
+    data = Comparisons(None, grids(100, noise=1)[0])
+    est = SetOrdinalEmbedding(8, random_state=0).fit(data)
+    given = SetOrdinalEmbedding(8, init=est.embedding_ * 1e-3, random_state=0).fit(data)
+    assert given.alpha_ > 1

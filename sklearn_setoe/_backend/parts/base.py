@@ -151,7 +151,8 @@ class Path(NamedTuple):
 
     It goes ``up`` until the held-out loss gets worse, and takes the best value, or with
     ``prefer_up`` the last that was not clearly worse. If that is the first, it goes ``down`` while
-    each step lowers the loss by the share ``margin``.
+    each step lowers the loss by the share ``margin``. With an ``up_margin``, a value on the way up
+    must win by that share too. With ``down_first``, it goes up only if going down gains nothing.
     """
 
     field: str
@@ -159,6 +160,8 @@ class Path(NamedTuple):
     down: Iterable[float]
     margin: float = 0.0
     prefer_up: bool = False
+    up_margin: float | None = None
+    down_first: bool = False
 
 
 @dataclass(frozen=True)
