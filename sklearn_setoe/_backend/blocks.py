@@ -37,7 +37,8 @@ class PairList:
         run: slice | None = None,
     ) -> None:
         self.pair_of, self.weights, self.n_pairs = pair_of, weights, len(second)
-        self._first, self._second, self._run = first, second, run
+        self._first: Tensor | None = first
+        self._second, self._run = second, run
         self._order = torch.argsort(second, stable=True).int()
         self._by_second = row_starts(second, n_sets)
         self._by_first = (
@@ -62,7 +63,7 @@ class PairList:
         cls, rows: Tensor, weights: Tensor | None, n_sets: int, run: slice | None = None
     ) -> PairList:
         """List both pairs of each triplet. The columns of ``rows`` are sorted by anchor."""
-        return cls(rows[0].clone(), rows[1:].flatten(), None, weights, n_sets, run)
+        return cls(rows[0], rows[1:].flatten(), None, weights, n_sets, run)
 
     @classmethod
     def for_one_pass(cls, rows: Tensor, weights: Tensor | None, n_sets: int) -> PairList:
@@ -76,28 +77,37 @@ class PairList:
         self._kept = self._ends(), self._firsts_by_second()
         return self
 
-    def move_into(self, store: Tensor) -> Tensor:
-        """Put all indices at the start of ``store``, and return the rest of it."""
+    def in_one_piece(self) -> PairList:
+        """Copy the needed indices into one array, so that a worker thread's heap can be reused."""
+        self._first, names = None, ["pair_of", "_order", "_second", "_by_first", "_by_second"]
+        own = {name: indices for name in names if (indices := getattr(self, name)) is not None}
+        arrays = [*own.values(), *(self._kept or ())]
+        joined = torch.cat([indices.int().flatten() for indices in arrays])
+        parts = joined.split_with_sizes([indices.numel() for indices in arrays])
+        for (name, indices), part in zip(own.items(), parts, strict=False):
+            setattr(self, name, part.view_as(indices))
+        self._kept = self._kept and (parts[-2], parts[-1])
+        return self
 
-        def moved(indices: Tensor) -> Tensor:
-            nonlocal store
-            place, store = store[: indices.numel()], store[indices.numel() :]
-            return place.view_as(indices).copy_(indices)
-
-        self._kept = self._kept and (moved(self._kept[0]), moved(self._kept[1]))
-        for name in ("pair_of", "_order", "_first", "_second", "_by_first", "_by_second"):
-            if (indices := getattr(self, name)) is not None:
-                setattr(self, name, moved(indices))
-        return store
+    def _firsts(self) -> Tensor:
+        """Return the first end of each pair, or of each answer's two."""
+        if self._first is not None:
+            return self._first
+        counts = self._by_first.diff().chunk(2 if self.pair_of is None else 1)[0]
+        size = self.n_pairs // (2 if self.pair_of is None else 1)
+        first = torch.repeat_interleave(counts, output_size=size)
+        return first if self._run is None else first.add_(self._run.start)
 
     def _ends(self) -> Tensor:
         """Return both ends of each pair in turn."""
-        ends = self._second.new_empty(self.n_pairs // len(self._first), len(self._first), 2)
-        ends[..., 0], ends[..., 1] = self._first, self._second.view(len(ends), -1)
+        first = self._firsts()
+        ends = self._second.new_empty(self.n_pairs // len(first), len(first), 2)
+        ends[..., 0], ends[..., 1] = first, self._second.view(len(ends), -1)
         return ends.flatten()
 
     def _firsts_by_second(self) -> Tensor:
-        first = self._first if self.pair_of is not None else torch.cat([self._first] * 2)
+        first = self._firsts()
+        first = first if self.pair_of is not None else torch.cat([first, first])
         return first.index_select(0, self._order)
 
     def squared_distances(self, table: Tensor, distances: PairDistances) -> Tensor:

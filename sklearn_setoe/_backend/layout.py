@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import chain
 
 import numpy as np
@@ -20,12 +21,10 @@ from .threads import in_parallel
 _BLOCK = {"cpu": 2**16}
 _ACCELERATOR_BLOCK = 2**24
 # This many blocks are sorted together, so that each has only its share of the anchors.
-_BLOCKS_SORTED_TOGETHER = {"cpu": 8}
+_BLOCKS_SORTED_TOGETHER = {"cpu": 4}
 # Past this many answers, memory counts for more than time.
-_LEAN_FROM = {"cpu": 2**23}
+_LEAN_FROM = {"cpu": 2**21}
 _ACCELERATOR_LEAN_FROM = 2**27
-# More blocks share one array, because arrays that stay would leave holes between those that go.
-_BLOCKS_IN_ONE_PIECE = 8
 # A table pays from this many dimensions, if it has at most this many cells for each answer.
 _TABLE_DIM, _TABLE_CELLS = 8, 3.0
 _SORTED_FOR_TABLES = 2**22
@@ -78,22 +77,18 @@ def blocks_of(
             return [table for span in spans for table in _tables(columns(span), n_sets, 2 * size)]
 
     # A list returns a gradient for every set, so it must outweigh them.
-    size, store = max(size, min(4 * n_sets, 2**20), n_sets), None
+    size = max(size, min(4 * n_sets, 2**20), n_sets)
     lean = len(answers) > _LEAN_FROM.get(kind, _ACCELERATOR_LEAN_FROM)
     spans = _even_slices(len(answers), size * _BLOCKS_SORTED_TOGETHER.get(kind, 1))
-    if lean or len(answers) > _BLOCKS_IN_ONE_PIECE * size:
-        n_blocks = len(spans) + len(answers) // size
-        most = (8 if lean else 14) * len(answers) + 3 * (n_sets + 1) * n_blocks
-        store = torch.empty(most, dtype=torch.int32, device=device)
 
-    def lists(span: slice) -> list[PairList]:
-        return [one if lean else one.complete() for one in _lists(columns(span), n_sets, size)]
+    def built(build: Callable[[], PairList]) -> PairList:
+        return build() if lean else build().complete()
 
-    blocks: list[Block] = []
-    for block in chain.from_iterable(in_parallel(lists, spans, torch.device(device))):
-        store = None if store is None else block.move_into(store)
-        blocks.append(block)
-    return blocks
+    # Only one span is sorted at a time, so that little memory is needed beside the blocks.
+    builders = chain.from_iterable(_list_builders(columns(span), n_sets, size) for span in spans)
+    some = builders if len(spans) > 1 else [*builders]
+    blocks = in_parallel(built, some, torch.device(device))
+    return [block.in_one_piece() if len(spans) > 1 else block for block in blocks]
 
 
 def _even_slices(length: int, size: int) -> list[slice]:
@@ -107,13 +102,14 @@ def _pieces(columns: Columns, size: int) -> Iterator[Columns]:
         yield rows[:, span], None if weights is None else weights[span]
 
 
-def _lists(columns: Columns, n_sets: int, size: int) -> Iterator[PairList]:
+def _list_builders(columns: Columns, n_sets: int, size: int) -> list[Callable[[], PairList]]:
     rows = columns[0]
     if len(rows) == 3 and few_pairs_repeat(rows, n_sets, min(size, rows.shape[1])):
-        for rows, weights in _pieces(by_anchor(*columns), size):
-            yield PairList.of_sorted(rows, weights, n_sets, run_of_anchors(rows))
-    else:
-        yield from (PairList.of_distinct_pairs(*piece, n_sets) for piece in _pieces(columns, size))
+        return [
+            partial(PairList.of_sorted, rows, weights, n_sets, run_of_anchors(rows))
+            for rows, weights in _pieces(by_anchor(*columns), size)
+        ]
+    return [partial(PairList.of_distinct_pairs, *piece, n_sets) for piece in _pieces(columns, size)]
 
 
 def _tables(columns: Columns, n_sets: int, size: int) -> Iterator[PairTable]:

@@ -270,7 +270,6 @@ def test_blocks_and_chunks_change_nothing(ragged, monkeypatch, block, lean_from)
     monkeypatch.setitem(layout._BLOCK, "cpu", block)
     monkeypatch.setitem(distances._CHUNK, "cpu", 43)
     monkeypatch.setitem(layout._LEAN_FROM, "cpu", lean_from)
-    monkeypatch.setattr(layout, "_BLOCKS_IN_ONE_PIECE", 1)
     monkeypatch.setattr(sparse, "_LONGEST_ROW", 2)
     assert_same(evaluate(model, membership, answers), whole)
 
