@@ -105,7 +105,7 @@ class SetOrdinalEmbedding(BaseSetEmbedding):
         The final run stops when ``f[k - 5] - f[k] <= 5 * tol * f[k]`` for the
         objective ``f``. Mini-batches compare its best values, ten epochs apart.
         Large studies look back two iterations, and count ``f[k]`` as at least 10 for each
-        number of ``embedding_``. A fit to classes takes ``20 * tol`` instead.
+        number of ``embedding_``. A fit to classes takes ``50 * tol`` instead.
         A larger value stops further from the minimum, in the short runs too.
     init : array-like of shape (n_items, dim) or DataFrame, default=None
         Item vectors to start from, at any scale: rows in the order of ``items_``, or a frame

@@ -283,7 +283,8 @@ class Search:
     def _follow(self, first: Trial, path: Path, change: Callable[..., Model]) -> Trial:
         def step(last: Trial, value: float) -> Trial:
             self._progress.stage(f"trying {path.field}={value:.3g}")
-            return self._trial(change(last.model, **{path.field: float(value)}), last.start)
+            n_iter = tuning.CLASSES_TRIAL_ITER if last.start.separable else tuning.TRIAL_ITER
+            return self._trial(change(last.model, **{path.field: float(value)}), last.start, n_iter)
 
         ways = [self._go_down, self._go_up] if path.down_first else [self._go_up, self._go_down]
         chosen = ways[0](first, path, step)

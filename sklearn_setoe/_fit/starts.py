@@ -26,6 +26,7 @@ from .._model.model import Model
 from .._model.parameters import Parameters
 from .._model.structure import Structure
 from .design import unrolled
+from .projection import nearest_to_coordinates, principal_axes, straightened
 from .training import Trainer, learns_spread
 
 
@@ -169,7 +170,7 @@ def _in_extra_dimensions(trainer: Trainer, blank: Model, start: Start) -> Model:
     model = trainer.improve(model, tuning.START_ITER, hold_spread=True)
     if start.spectral:
         embedding = model.embedding.copy()
-        embedding[study.items] = _straightened(embedding[study.items])
+        embedding[study.items] = straightened(embedding[study.items])
         model = model.with_embedding(embedding)
     if start.wide:
         model = trainer.improve(model, tuning.WIDE_LEARN_ITER)
@@ -191,9 +192,9 @@ def _projected(trainer: Trainer, model: Model, blank: Model) -> Model:
     study, structure = trainer.problem.study, blank.structure
     # einsum, not @: BLAS threads that spin on afterwards would slow Torch's.
     folds = [model.embedding[items] for items in study.items_by_fold(trainer.n_folds)]
-    axes = [_principal_axes(vectors)[:, : structure.dim] for vectors in folds]
+    axes = [principal_axes(vectors)[:, : structure.dim] for vectors in folds]
     if structure.find(MemberSpread):
-        axes = list(map(_nearest_to_coordinates, axes))
+        axes = list(map(nearest_to_coordinates, axes))
     turned = [np.einsum("ni,ij->nj", *pair) for pair in zip(folds, axes, strict=True)]
     declared = declared_parameters(model, study)
     parameters = model.parameters.without(
@@ -209,35 +210,3 @@ def _projected(trainer: Trainer, model: Model, blank: Model) -> Model:
         blank,
         parameters=parameters.updated(study.items, found | {"embedding": np.concatenate(turned)}),
     )
-
-
-def _straightened(vectors: Array) -> Array:
-    """Remove the arch: the part of each axis that follows from the first (Hill and Gauch, 1980).
-
-    A long, narrow map curls up in extra dimensions, and the arch would pass for its second axis.
-    If the arch is real, the fit soon bends it back.
-    """
-    vectors = vectors - vectors.mean(axis=0)
-    first = np.einsum("ni,i->n", vectors, _principal_axes(vectors)[:, 0])
-    tiny = np.finfo(np.float32).tiny
-    arch = np.square(first) - np.square(first).mean()
-    arch -= first * ((arch * first).sum() / (np.square(first).sum() + tiny))
-    along = np.einsum("n,ni->i", arch, vectors) / (np.square(arch).sum() + tiny)
-    return np.asarray(vectors - np.outer(arch, along))
-
-
-def _principal_axes(vectors: Array) -> Array:
-    centred = vectors - vectors.mean(axis=0)
-    return np.linalg.eigh(np.einsum("ni,nj->ij", centred, centred))[1][:, ::-1]
-
-
-def _nearest_to_coordinates(axes: Array) -> Array:
-    """Turn ``axes`` within their span until each lies along few coordinates (quartimax).
-
-    The spread is measured along the coordinates, so the fit has already found their directions.
-    """
-    turned = axes
-    for _ in range(10):
-        left, _, right = np.linalg.svd(axes.T @ turned**3)
-        turned = axes @ left @ right
-    return turned

@@ -51,9 +51,8 @@ NEGLIGIBLE_SPREAD = 1e-3  # a learned weight below this is dropped, and its cost
 
 # The search -----------------------------------------------------------------------------------
 TRIAL_ITER, TRIAL_TOL = 40, 1e-4  # enough to rank two settings, far from enough to converge
-LOOSEST_TRIAL_TOL = (
-    2e-3  # if the last run is to stop earlier than a trial, so do trials, up to this
-)
+# If the last run is to stop earlier than a trial, so do trials, up to this.
+LOOSEST_TRIAL_TOL = 5e-3
 # Factors on the start's alpha. Too strong a penalty costs quickly, and too weak a one slowly.
 STRONGER_ALPHAS: tuple[float, ...] = (3.0, 10.0, 30.0, 100.0, 300.0, 1000.0)
 # Held-out answers score the map's shape at any scale. alpha stops rising before the mean gap falls
@@ -72,6 +71,7 @@ MARGIN_WITH_TARGETS = 0.5
 # loss of classes say nothing about the next step, so another penalty must win by this share.
 CLASSES_ALPHA, CLASSES_ALPHA_MARGIN = 0.05, 0.07
 CLASSES_STRONGER_ALPHAS = tuple(4.0**k for k in range(1, 8))
+CLASSES_TRIAL_ITER = 10  # enough to show so large a gain
 
 # At a tightness of 1, the penalty is the prior from which the items seem drawn (empirical Bayes).
 # Above it, a stronger one is not tried. Below it, a large study of noisy answers is settled.
@@ -111,7 +111,7 @@ NETWORK_HIDDEN_SIZE, NETWORK_PENALTY, NETWORK_CURVATURE = 64, 10.0, 0.01
 # A set meets all other classes' prototypes. Past this many classes, it meets this many drawn ones.
 MANY_CLASSES, DRAWN_CLASSES = 100, 30
 # Classes that are apart go on drifting apart, which changes no prediction. This multiplies tol.
-CLASSES_TOL_FACTOR = 20
+CLASSES_TOL_FACTOR = 50
 
 # Participants ---------------------------------------------------------------------------------
 # The first penalty on axis weights lets them stray from 1 by about 0.2. These are factors on it.

@@ -6,7 +6,7 @@ import re
 
 import numpy as np
 
-from .._data.arrays import Array
+from .._data.arrays import Array, in_use
 from .._data.marks import MARKS
 from ._cells import all_numbers, is_missing
 from ._columns import ANCHORED, Roles, describe_columns
@@ -33,7 +33,7 @@ def refuse_codes(table: Table, roles: Roles, cells: Names, n_shown: int) -> None
     if any(cells.is_list[:n_shown]):
         return
     shown = cells.select(slice(20_000)).joined(slice(n_shown))
-    used = [set(cells.names[np.flatnonzero(np.bincount(column))]) - {""} for column in shown.T]
+    used = [set(cells.names[in_use(column, len(cells.names))]) - {""} for column in shown.T]
     sorts = _SORTS if roles.in_order else _SORTS[:2]  # the caller knows best what is a person
     for c, own in enumerate(used):
         rest = set().union(*used[:c], *used[c + 1 :])

@@ -11,7 +11,7 @@ from sklearn_setoe._backend.scans import walk_eigenvalue
 from sklearn_setoe._backend.study import Study
 from sklearn_setoe._data.answers import Answers
 from sklearn_setoe._fit.design import is_local
-from sklearn_setoe._fit.starts import _straightened
+from sklearn_setoe._fit.projection import straightened
 from sklearn_setoe.metrics import procrustes_distance
 
 from helpers import DEVICES
@@ -49,7 +49,7 @@ def test_answers_that_cancel_out_still_give_a_map():
 
 def test_straightening_takes_out_the_arch_and_nothing_else():
     x, side = np.repeat(np.arange(-5.0, 6), 2), np.tile([-0.1, 0.1], 11)
-    found = _straightened(np.column_stack([x, 0.2 * x**2 + side, side]))
+    found = straightened(np.column_stack([x, 0.2 * x**2 + side, side]))
     assert found == pytest.approx(np.column_stack([x, side, side]), abs=1e-9)
 
 

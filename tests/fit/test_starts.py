@@ -193,9 +193,9 @@ def test_init_sets_the_side_of_the_map_as_an_array_or_by_name(model, sign, tmp_p
     data = Comparisons([[name] for name in names], sim.triplets, sim.labels)
     frame = pd.DataFrame(start, names).iloc[::-1][3:]
     for est in (
-        model(init=start).fit(data),
-        clone(model(init=frame)).fit(data),
-        model().fit(data, init=frame),
+        model(init=start, random_state=0).fit(data),
+        clone(model(init=frame, random_state=0)).fit(data),
+        model(random_state=0).fit(data, init=frame),
     ):
         assert np.corrcoef(start.ravel(), est.embedding_.ravel())[0, 1] > 0.95
         est.save(tmp_path / "model")
