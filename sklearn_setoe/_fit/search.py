@@ -79,12 +79,14 @@ class Search:
         membership: csr_array,
         study: Study,
         splits: list[Split],
+        starts: list[Start],
         settings: Settings,
         rng: np.random.Generator,
         progress: Progress,
     ) -> None:
         answers, features, dim = study.answers, study.features, settings.structure.dim
         self._auto, self._progress, self._splits = settings.auto, progress, splits
+        self._starts = starts
         self._has_targets, solver = answers.unit == "set", settings.solver
         redundancy = answers.redundancy(splits[0].train)
         membership, answers, features, split = side_by_side(membership, answers, features, splits)
@@ -99,7 +101,8 @@ class Search:
         )
         self._on_all = Problem(study, dim).without(~split.train) if self._is_large else None
         problem = self._on_all
-        sample = _sample_for_search(study, split.train, dim) if self._is_large else None
+        needs_sample = self._is_large and not (starts[0].spectral and dim >= tuning.HIGH_DIM)
+        sample = _sample_for_search(study, split.train, dim) if needs_sample else None
         if problem is None or sample is not None:
             used, where = (answers, split.train) if sample is None else (sample, None)
             problem = Problem(
@@ -111,13 +114,12 @@ class Search:
             )
         self._study, self._trainer = problem.study, Trainer(problem, solver, rng, len(splits))
 
-    def run(self, starts: list[Start]) -> Choice:
+    def run(self) -> Choice:
         """Choose the kind of model, and then the strength of each penalty."""
-        best = self._choose_kind(starts)
-        n_items, first_alpha = len(self._study.items), best.model.structure.alpha
-        budget = tuning.SEARCH_BUDGET * n_items * best.model.structure.dim * np.log(n_items + 1)
-        # A sample that is small, or very noisy, cannot show the best penalties.
-        if len(self._study.answers) < budget or best.loss > tuning.LOSS_NEAR_CHANCE:
+        best = self._choose_kind(self._starts)
+        first_alpha, dim = best.model.structure.alpha, best.model.structure.dim
+        too_few = not _shows_penalties(self._study.answers, self._study, dim)
+        if too_few or best.loss > tuning.LOSS_NEAR_CHANCE:
             best = self._on_all_training_answers(best)
         if "alpha" in self._auto:
             best = self._follow(best, self._alpha_path(best), Model.changed)
@@ -126,7 +128,7 @@ class Search:
                 best = self._follow(best, path, partial(_with_changed_part, type(part)))
         if (on_all := self._on_all_training_answers(best)) is not best:
             best = self._relaxed(on_all, first_alpha) if "alpha" in self._auto else on_all
-        structure = starts[0].structure
+        structure = self._starts[0].structure
         if learns_spread(structure) and structure.max_variance is None and not self._has_targets:
             best = self._with_network(best)
         again = replace(best.start, structure=best.model.structure, own_alpha=True)
@@ -318,6 +320,12 @@ class Search:
 
 def _with_changed_part(kind: Any, model: Model, **fields: float) -> Model:
     return model.with_part(replace(model.structure.find(kind), **fields))  # type: ignore[type-var]
+
+
+def _shows_penalties(sample: Answers, study: Study, dim: int) -> bool:
+    """Whether a sample is large enough to want about the same penalties as all answers."""
+    n_items = len(study.items)
+    return bool(len(sample) >= tuning.SEARCH_BUDGET * n_items * dim * np.log(n_items + 1))
 
 
 def _sample_for_search(study: Study, train: Array, dim: int) -> Answers | None:

@@ -168,8 +168,8 @@ class _Fit:
             splits := hold_out(self.membership, study.answers, several=several, device=study.device)
         ):
             return None
-        search = Search(self.membership, study, splits, self._shown, rng, self.progress)
-        return search.run(likely_starts(self._first_start, study, self.settings.solver.full_batch))
+        starts = likely_starts(self._first_start, study, self.settings.solver.full_batch)
+        return Search(self.membership, study, splits, starts, self._shown, rng, self.progress).run()
 
     def on_all_answers(self, choice: Choice | None, rng: np.random.Generator) -> Solution:
         """Converge from the model of the fold that suits all answers best."""

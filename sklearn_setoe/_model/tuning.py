@@ -87,6 +87,7 @@ CENTROIDS_SUFFICE = 0.2  # below this held-out loss, a fit to targets does not t
 LARGE_STUDY = 120_000  # answers and members, from which passes over them are all that a fit costs
 # They start on a sample with, for each of n items, these factors on log(n) and on dim.
 SAMPLE_TO_UNTANGLE, SAMPLE_PER_DIM = 3.0, 2.0
+HIGH_DIM = 20  # from here a sample overfits, and a spectral start on all answers is quicker
 SEARCH_BUDGET = 1.3  # the sample also chooses the penalties if it has this times n * dim * log(n)
 LOSS_NEAR_CHANCE = 0.5  # and if its held-out loss is below this
 # Their objective falls smoothly, so progress shows in fewer iterations, and trials stop earlier.

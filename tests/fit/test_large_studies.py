@@ -62,3 +62,9 @@ def test_the_walk_around_a_ring_has_the_known_eigenvalue(device):
 @pytest.mark.parametrize(("nearest", "expected"), [(100, True), (900, True), (0, False)])
 def test_questions_within_half_of_the_map_count_as_local(nearest, expected):
     assert is_local(study_of(large(0, nearest=nearest))) is expected
+
+
+def test_many_dimensions_are_found_without_a_sample():
+    train, _, truth = uniform(0, n=200, dim=20, n_answers=250_000, noise=0.1)
+    est = SetOrdinalEmbedding(20, random_state=0).fit(train)
+    assert procrustes_distance(truth, est.embedding_) <= 0.01
