@@ -23,7 +23,7 @@ _ACCELERATOR_BLOCK = 2**24
 # This many blocks are sorted together, so that each has only its share of the anchors.
 _BLOCKS_SORTED_TOGETHER = {"cpu": 4}
 # Past this many answers, memory counts for more than time.
-_LEAN_FROM = {"cpu": 2**21}
+_LEAN_FROM = {"cpu": 2**20}
 _ACCELERATOR_LEAN_FROM = 2**27
 # A table pays from this many dimensions, if it has at most this many cells for each answer.
 _TABLE_DIM, _TABLE_CELLS = 8, 3.0
@@ -88,7 +88,7 @@ def blocks_of(
     builders = chain.from_iterable(_list_builders(columns(span), n_sets, size) for span in spans)
     some = builders if len(spans) > 1 else [*builders]
     blocks = in_parallel(built, some, torch.device(device))
-    return [block.in_one_piece() if len(spans) > 1 else block for block in blocks]
+    return [block.in_one_piece() if len(answers) > 2 * size else block for block in blocks]
 
 
 def _even_slices(length: int, size: int) -> list[slice]:
