@@ -23,7 +23,7 @@ _ACCELERATOR_BLOCK = 2**24
 # This many blocks are sorted together, so that each has only its share of the anchors.
 _BLOCKS_SORTED_TOGETHER = {"cpu": 4}
 # Past this many answers, memory counts for more than time.
-_LEAN_FROM = {"cpu": 2**20}
+_LEAN_FROM = {"cpu": 2**21}
 _ACCELERATOR_LEAN_FROM = 2**27
 # A table pays from this many dimensions, if it has at most this many cells for each answer.
 _TABLE_DIM, _TABLE_CELLS = 8, 3.0
