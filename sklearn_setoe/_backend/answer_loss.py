@@ -78,9 +78,9 @@ class AnswerLoss:
         loss, pair_of = LOSSES[structure.loss], block.pair_of
         squared = block.squared_distances(table, self._distances[table.shape[1]])
         energy, divisor = loss.energy(squared, structure.dim)
-        near, far = (energy if pair_of is None else energy.index_select(0, pair_of.view(-1))).chunk(
-            2
-        )
+        if pair_of is not None:
+            energy = energy.index_select(0, pair_of.view(-1))
+        near, far = energy.chunk(2)
         gap = far - near
         value, slope = loss.link(
             gap.sub_(structure.margin) if structure.margin else gap, structure.lapse

@@ -27,9 +27,9 @@ class HeldOutScorer:
     def gaps(self, model: Model) -> Array:
         return distance_gaps(model, self._sets, self._rows)
 
-    def losses(self, gaps: Array) -> Array:
-        """Return what each answer adds to the mean log loss, at the best temperature."""
-        return np.asarray(np.logaddexp(0, -gaps / self.temperature(gaps)) * self._weights)
+    def losses(self, gaps: Array, temperature: float) -> Array:
+        """Return what each answer adds to the mean log loss."""
+        return np.asarray(np.logaddexp(0, -gaps / temperature) * self._weights)
 
     def temperature(self, gaps: Array) -> float:
         return fit_temperature(gaps, self._weights)

@@ -40,6 +40,7 @@ class Trial(NamedTuple):
     start: Start
     gaps: Array
     losses: Array
+    temperature: float  # by how much the gaps overstate the held-out odds; 1 if they are no odds
     new: NewModel | None = None  # if this is the first trial from its start
 
     @property
@@ -118,7 +119,7 @@ class Search:
         """Choose the kind of model, and then the strength of each penalty."""
         best = self._choose_kind(self._starts)
         first_alpha, dim = best.model.structure.alpha, best.model.structure.dim
-        too_few = not _shows_penalties(self._study.answers, self._study, dim)
+        too_few = not _shows_penalties(self._study, dim)
         if too_few or best.loss > tuning.LOSS_NEAR_CHANCE:
             best = self._on_all_training_answers(best)
         if "alpha" in self._auto:
@@ -181,13 +182,8 @@ class Search:
             return Path("alpha", up, down, margin, self._study.has_spread, up_margin=margin)
         up = np.multiply(alpha, () if skip_up else tuning.STRONGER_ALPHAS)
         path = Path("alpha", up, down, tuning.WEAKER_ALPHA_MARGIN, self._study.has_spread)
-        too_modest = self._temperature(trial) < tuning.MODEST_TEMPERATURE
+        too_modest = trial.temperature < tuning.MODEST_TEMPERATURE
         return path._replace(down_first=too_modest and not path.prefer_up)
-
-    def _temperature(self, trial: Trial) -> float:
-        """Return by how much the gaps overstate the held-out odds, if they stand for odds."""
-        is_odds = trial.model.structure.loss == "logistic"
-        return self._scorer.temperature(trial.gaps) if is_odds else 1.0
 
     def _is_tight(self, model: Model) -> bool:
         limit = tuning.TIGHT * self._study.mean_weight * self._study.redundancy
@@ -274,7 +270,10 @@ class Search:
     def _trial(self, model: Model, start: Start, n_iter: int = tuning.TRIAL_ITER) -> Trial:
         model = self._trainer.improve(model, n_iter)
         gaps = self._scorer.gaps(model)
-        trial = Trial(model, start, gaps, np.bincount(self._units, self._scorer.losses(gaps)))
+        temperature = self._scorer.temperature(gaps)
+        losses = np.bincount(self._units, self._scorer.losses(gaps, temperature))
+        is_odds = model.structure.loss == "logistic"
+        trial = Trial(model, start, gaps, losses, temperature if is_odds else 1.0)
         shown = {"alpha": model.structure.alpha, "spread_weight": spread_weight(model)}
         for part in model.structure.parts:
             shown |= {path.field: asdict(part)[path.field] for path in part.paths()}
@@ -299,7 +298,7 @@ class Search:
             if np.abs(trial.gaps).mean() < tuning.LEAST_MEAN_GAP:
                 break
             # Far into overfitting, the held-out loss is flat, and a small rise says nothing.
-            if lowest.beats(trial) and self._temperature(trial) < tuning.OVERFIT_TEMPERATURE:
+            if lowest.beats(trial) and trial.temperature < tuning.OVERFIT_TEMPERATURE:
                 break
             last, lowest = trial, min(lowest, trial, key=lambda t: t.loss)
         chosen = last if path.prefer_up else lowest
@@ -322,10 +321,10 @@ def _with_changed_part(kind: Any, model: Model, **fields: float) -> Model:
     return model.with_part(replace(model.structure.find(kind), **fields))  # type: ignore[type-var]
 
 
-def _shows_penalties(sample: Answers, study: Study, dim: int) -> bool:
+def _shows_penalties(sample: Study, dim: int) -> bool:
     """Whether a sample is large enough to want about the same penalties as all answers."""
-    n_items = len(study.items)
-    return bool(len(sample) >= tuning.SEARCH_BUDGET * n_items * dim * np.log(n_items + 1))
+    n_items = len(sample.items)
+    return bool(len(sample.answers) >= tuning.SEARCH_BUDGET * n_items * dim * np.log(n_items + 1))
 
 
 def _sample_for_search(study: Study, train: Array, dim: int) -> Answers | None:
